@@ -1,0 +1,1 @@
+"""Weigh-in: studies of how people judge machine-learning models."""

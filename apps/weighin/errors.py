@@ -1,0 +1,17 @@
+"""The one exception whose message is written for the researcher."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A file, setting or request that cannot be used. The message gives the place and remedy."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A remedy for a word that is not among the known ones."""
+    words = list(known)
+    if close := get_close_matches(word[:80].lower(), words, n=1, cutoff=0.7):
+        return f"Did you mean “{close[0]}”?"
+    listed = ", ".join(words[:15]) + (", …" if len(words) > 15 else "")
+    return f"Use one of: {listed}." if words else "There are none to choose from."

@@ -1,0 +1,139 @@
+"""The whole analysis of a set of choices."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from weighin.errors import InputError
+from weighin.science.arrays import Floats
+from weighin.science.choices.data import Choices
+from weighin.science.choices.estimates import Estimates, estimate
+from weighin.science.choices.identification import Identification, identify
+from weighin.science.choices.lift import Attributes, Lift, lift_table
+from weighin.science.choices.logit import PooledFit, fit_pooled
+from weighin.science.choices.published import PublishedFit, fit_published
+from weighin.science.choices.responding import Responding, describe_responding, signal_p_value
+from weighin.science.choices.search import Search, search
+from weighin.science.choices.standardised import Standardised
+from weighin.science.choices.validation import HoldOut, hold_out, resampled_overlap
+from weighin.science.work import Progress, Start, ignore_progress, run_here
+
+SIGNAL_LEVEL = 0.01
+TASKS_TO_RULE_OUT_SIGNAL = 200
+"""With fewer choices than this, finding no signal says more about the sample than the people."""
+RESAMPLES = 20
+RESAMPLE_BATCHES = 2
+MAX_ATTRIBUTES = 30
+MAX_FORCED_SEGMENTS = 20
+Signal = Literal["present", "absent", "unknown"]
+
+
+@dataclass(frozen=True)
+class ChoiceAnalysis:
+    choices: Choices
+    """With the usable attributes only. Every array below follows its order."""
+    identification: Identification
+    signal: Signal
+    signal_p: float
+    search: Search
+    estimates: Estimates
+    stability: Floats
+    """(segments,) mean overlap under resampling; NaN when there is one segment."""
+    pooled: PooledFit
+    hold_out: HoldOut | None
+    responding: Responding
+    lifts: list[Lift]
+    published: PublishedFit
+    published_lifts: list[Lift]
+    forced_segments: int | None
+    seed: int
+
+    @property
+    def segments(self) -> int:
+        return int(self.estimates.membership.shape[1])
+
+
+def analyze_choices(
+    choices: Choices,
+    attributes: Attributes | None = None,
+    *,
+    segments: int | None = None,
+    seed: int = 0,
+    start: Start = run_here,
+    progress: Progress = ignore_progress,
+) -> ChoiceAnalysis:
+    """Run everything. The numbers depend on `seed`, and not on where `start` runs the parts."""
+    _check_size(choices, segments)
+    identification = identify(choices)
+    if not identification.usable:
+        raise InputError("No attribute ever differs between the two alternatives of a task.")
+    choices = choices.only_attributes(identification.usable)
+    signal_p = signal_p_value(choices)
+    signal: Signal = "present"
+    if signal_p >= SIGNAL_LEVEL:
+        signal = "absent" if len(choices.person) >= TASKS_TO_RULE_OUT_SIGNAL else "unknown"
+
+    progress(0.1, "Looking for segments")
+    searching = start(partial(_search, choices, segments or (None if signal == "present" else 1), seed))
+    publishing = start(partial(fit_published, choices, segments, seed))
+    pooled, responding, found = fit_pooled(choices), describe_responding(choices), searching()
+
+    progress(0.5, "Estimating utilities")
+    estimating = start(partial(_estimate, choices, found, seed))
+    batches = range(RESAMPLE_BATCHES if found.segment_of.max() else 0)
+    resampling = [start(partial(_resample, choices, found, seed, batch)) for batch in batches]
+    predicting = start(partial(hold_out, choices, found))
+    estimates = estimating()
+    if signal == "absent":
+        estimates = replace(estimates, random=np.ones(len(estimates.random)), random_share=1.0)
+
+    progress(0.65, "Checking stability and predictions")
+    overlaps = [finish() for finish in resampling] or [np.full((1, 1), np.nan)]
+    predictions = predicting()
+    progress(0.8, "Running the published method")
+    published = publishing()
+    lifts = partial(lift_table, attributes=attributes or {}, seed=seed)
+    return ChoiceAnalysis(
+        choices=choices,
+        identification=identification,
+        signal=signal,
+        signal_p=signal_p,
+        search=found,
+        estimates=estimates,
+        stability=np.vstack(overlaps).mean(axis=0),
+        pooled=pooled,
+        hold_out=predictions,
+        responding=responding,
+        lifts=lifts(estimates.membership, flagged=None if signal == "absent" else estimates.flagged),
+        published=published,
+        published_lifts=lifts(np.eye(len(published.means))[published.cluster]),
+        forced_segments=segments,
+        seed=seed,
+    )
+
+
+def _check_size(choices: Choices, segments: int | None) -> None:
+    if len(choices.attributes) > MAX_ATTRIBUTES:
+        raise InputError(
+            f"There are {len(choices.attributes)} attributes, and at most {MAX_ATTRIBUTES} can be "
+            "fitted. Remove the columns that do not describe the alternatives."
+        )
+    most = min(MAX_FORCED_SEGMENTS, len(choices.participants))
+    if segments is not None and not 1 <= segments <= most:
+        raise InputError(f"Ask for between 1 and {most} segments, not {segments}.")
+
+
+def _search(choices: Choices, segments: int | None, seed: int) -> Search:
+    return search(Standardised(choices), segments, np.random.default_rng([seed, 0]))
+
+
+def _estimate(choices: Choices, found: Search, seed: int) -> Estimates:
+    generator = np.random.default_rng([seed, 1])
+    return estimate(Standardised(choices), found.best, found.segment_of, generator)
+
+
+def _resample(choices: Choices, found: Search, seed: int, batch: int) -> Floats:
+    generator = np.random.default_rng([seed, 2, batch])
+    return resampled_overlap(Standardised(choices), found, RESAMPLES // RESAMPLE_BATCHES, generator)
