@@ -1,0 +1,1 @@
+"""Crowd platforms as data, and clients for outside services."""

@@ -1,0 +1,27 @@
+"""The first page: agree or decline."""
+
+from typing import Literal
+
+from weighin.steps.base import Form, Json, Persona, RejectedError, Reply, Step, Visit, posted
+from weighin.steps.spec import Line
+
+
+class Consent(Step):
+    """Asks for consent. It is the first step, and declining ends the study."""
+
+    template = "steps/consent.html"
+    once = True
+
+    type: Literal["consent"]
+    question: Line = "Do you agree to take part?"
+    agree: Line = "Yes, I agree to take part"
+    decline: Line = "No, I do not want to take part"
+
+    def read(self, visit: Visit, shown: Json, form: Form) -> Reply:
+        answer = posted(form, "consent")
+        if answer not in ("yes", "no"):
+            raise RejectedError({"consent": "Select whether you agree to take part."})
+        return Reply({"consent": answer}, ending=None if answer == "yes" else "no_consent")
+
+    def simulate(self, visit: Visit, shown: Json, persona: Persona) -> Form:
+        return {"consent": ["yes"]}

@@ -1,0 +1,89 @@
+"""YAML as plain lists, mappings and text, with the line of every entry.
+
+Scalars stay text, and the schema converts them. So `No`, `18:30` and `007` mean what they say.
+"""
+
+from dataclasses import dataclass, field
+
+import yaml
+
+from weighin.steps.spec import Place
+
+MAX_ENTRIES = 100_000
+MAX_DEPTH = 20
+
+
+class UnreadableError(Exception):
+    def __init__(self, line: int, message: str) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+@dataclass
+class Document:
+    data: object = None
+    lines: dict[Place, int] = field(default_factory=dict)
+    repeated_keys: list[tuple[int, str]] = field(default_factory=list)
+
+    def locate(self, place: Place) -> Place:
+        """The nearest entry that the file really has. Pydantic adds names of its own to places."""
+        found: Place = ()
+        for part in place:
+            if (*found, part) in self.lines:
+                found = (*found, part)
+        return found
+
+
+def parse_yaml(text: str) -> Document:
+    try:
+        _refuse_deep_nesting(text)
+        root = yaml.compose(text, yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        remedy = "Indent with spaces, and put quotes around text that contains “: ” or “#”."
+        raise UnreadableError(line, f"This is not valid YAML: {error.problem}. {remedy}") from error
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise UnreadableError(line, "There is a control character here. Delete it.") from error
+    document = Document(lines={(): 1})
+    document.data = None if root is None else _plain(root, (), document)
+    return document
+
+
+def _refuse_deep_nesting(text: str) -> None:
+    depth = 0
+    for count, event in enumerate(yaml.parse(text, yaml.SafeLoader)):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH or count > 2 * MAX_ENTRIES:
+            raise _too_big(event.start_mark.line + 1 if event.start_mark else 1)
+
+
+def _too_big(line: int) -> UnreadableError:
+    limits = f"{MAX_ENTRIES:,} entries or {MAX_DEPTH} levels of nesting"
+    return UnreadableError(line, f"The file has more than {limits}. Simplify it.")
+
+
+def _plain(node: yaml.Node, place: Place, document: Document) -> object:
+    # Aliases can multiply a small file, or contain themselves.
+    if len(document.lines) > MAX_ENTRIES or len(place) > MAX_DEPTH:
+        raise _too_big(node.start_mark.line + 1)
+    if isinstance(node, yaml.ScalarNode):
+        if "\0" in node.value or any("\ud800" <= letter <= "\udfff" for letter in node.value):
+            raise UnreadableError(node.start_mark.line + 1, "Type this character without an escape.")
+        return None if node.tag.endswith(":null") else node.value
+    if isinstance(node, yaml.SequenceNode):
+        for index, item in enumerate(node.value):
+            document.lines[(*place, index)] = item.start_mark.line + 1
+        return [_plain(item, (*place, index), document) for index, item in enumerate(node.value)]
+    mapping: dict[str, object] = {}
+    for key, value in node.value:
+        line = key.start_mark.line + 1
+        if not isinstance(key, yaml.ScalarNode):
+            raise UnreadableError(line, "A key has to be plain text. Put quotes around this entry.")
+        if key.value in mapping:
+            document.repeated_keys.append((line, key.value))
+            continue
+        document.lines[(*place, key.value)] = line
+        mapping[key.value] = _plain(value, (*place, key.value), document)
+    return mapping

@@ -1,0 +1,71 @@
+"""Numbers in table cells, with either decimal mark."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from weighin.tables.reader import Table, clean_cell
+
+LARGEST = 1e100
+SAMPLED_ROWS = 2000
+WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+_SPELLINGS = {
+    ".": re.compile(r"[+-]?(?:[1-9]\d{0,2}(?:,\d{3})+|\d*)(?:\.\d*)?(?:e[+-]?\d+)?", re.ASCII),
+    ",": re.compile(r"[+-]?(?:[1-9]\d{0,2}(?:\.\d{3})+|\d*)(?:,\d*)?(?:e[+-]?\d+)?", re.ASCII),
+}
+_TIDY = str.maketrans("−", "-", "\u00a0\u202f'’$€£")
+
+
+def _readings(cell: str) -> dict[str, float]:
+    """What the cell means under each decimal mark that fits it."""
+    text = re.sub(r"(?<=\d) (?=\d{3}\b)", "", cell.strip().casefold().translate(_TIDY))
+    if text in WORDS:
+        return dict.fromkeys(_SPELLINGS, WORDS[text])
+    divisor, text = (100, text[:-1].strip()) if text.endswith("%") else (1, text)
+    return {
+        mark: float(text.replace("." if mark == "," else ",", "").replace(",", ".")) / divisor
+        for mark, spelling in _SPELLINGS.items()
+        if spelling.fullmatch(text) and re.match(r"[^e]*\d", text)
+    }
+
+
+class NumberReader:
+    """Reads a table's numeric columns. The clear cases among them settle what `1,234` means."""
+
+    def __init__(self, table: Table, columns: Sequence[str]) -> None:
+        self.table = table
+        places = [table.columns.index(column) for column in columns]
+        sample = {cells[at] for _, cells in islice(table.rows(), SAMPLED_ROWS) for at in places}
+        self.mark = ""
+        if any("," in cell for cell in sample):
+            marks = {mark for cell in sample if len(fits := _readings(cell)) == 1 for mark in fits}
+            self.mark = marks.pop() if len(marks) == 1 else ""
+
+    def column(self, name: str, rows: Sequence[int], cells: Sequence[str]) -> NDArray[np.float64]:
+        if self.mark != "," and "_" not in "".join(cells):
+            try:
+                values = np.fromiter(map(float, cells), float, len(cells))
+                if (np.abs(values) < LARGEST).all():
+                    return values
+            except ValueError:
+                pass
+        return np.array([self.cell(name, row, cell) for row, cell in zip(rows, cells, strict=True)])
+
+    def cell(self, name: str, row: int, cell: str) -> float:
+        readings = _readings(cell)
+        shown = clean_cell(cell)[:40]
+        if not shown:
+            raise self.table.problem(row, f"“{name}” is empty. Enter a number.")
+        if "," in cell and not self.mark and len(set(readings.values())) > 1:
+            raise self.table.problem(
+                row,
+                f"“{shown}” in “{name}” could be {readings[',']:g} or {readings['.']:g}. "
+                "Save the file with a decimal point and no thousands separators.",
+            )
+        value = readings.get(self.mark, next(iter(readings.values()), np.nan))
+        if not abs(value) < LARGEST:
+            raise self.table.problem(row, f"“{shown}” in “{name}” is not a number. Enter one.")
+        return value

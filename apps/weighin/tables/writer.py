@@ -1,0 +1,35 @@
+"""Writes CSV that R, pandas and spreadsheets all read as it was meant."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from itertools import islice
+
+_FORMULA = re.compile(r"\s*(?:[=@]|[+-](?!\d+(?:\.\d+)?\Z))")
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return "" if value != value else repr(float(value))
+    if isinstance(value, str):
+        return f"'{value}" if _FORMULA.match(value) else value
+    if isinstance(value, bool):
+        return int(value)
+    return value.isoformat(timespec="milliseconds") if isinstance(value, datetime) else value
+
+
+def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
+    """UTF-8, a few thousand rows at a time. None and NaN become empty cells."""
+    remaining = iter(rows)
+    batch: Sequence[Sequence[object]] = [header]
+    while batch:
+        text = io.StringIO()
+        csv.writer(text).writerows(map(_cell, row) for row in batch)
+        yield text.getvalue().encode()
+        batch = list(islice(remaining, 2000))
+
+
+def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    return b"".join(csv_chunks(header, rows))
