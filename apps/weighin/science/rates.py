@@ -25,7 +25,7 @@ class Rate:
 def clustered_rate(events: Floats, chances: Floats) -> Rate:
     """Wilson's interval at the effective sample size, which is never taken above the real one."""
     total, hits, people = float(chances.sum()), float(events.sum()), int((chances > 0).sum())
-    if people < 2:  # noqa: PLR2004 - one person shows nothing of how people differ
+    if people < 2:
         return Rate(round(hits), round(total), np.nan, np.nan)
     rate = hits / total
     variance = ((events - rate * chances) ** 2).sum() / total**2 * people / (people - 1)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol, TypeVar
 
+MAX_SEED = 2**32 - 1
 Result = TypeVar("Result")
 Progress = Callable[[float, str], None]
 """Takes the share done and what is happening now."""

@@ -114,6 +114,10 @@ class Step(Spec):
     def page_count(self) -> int:
         return 1
 
+    def block_count(self) -> int:
+        """How many alternative sets of items there are, to be balanced within each condition."""
+        return 1
+
     def applies(self, visit: Visit) -> bool:
         return self.show_if is None or holds(self.show_if, visit.known())
 
@@ -139,10 +143,14 @@ class Step(Spec):
     def trial_tables(self) -> list[TrialTable]:
         return []
 
+    def reads(self) -> tuple[str, ...]:
+        """The steps whose answers `trial_rows` needs."""
+        return (self.id,)
+
     def trial_rows(
         self, table: str, answers: Sequence[Recorded], condition: str
     ) -> Iterator[Sequence[object]]:
-        """One participant's rows, from their answers to this step."""
+        """One participant's rows, from their answers to those steps."""
         return iter(())
 
     def conflict(self, earlier: "Step") -> str | None:

@@ -30,7 +30,9 @@ class Check(QuestionPage):
 
     @field_validator("questions")
     @classmethod
-    def _can_be_failed(cls, questions: list[AnyQuestion], info: ValidationInfo) -> list[AnyQuestion]:
+    def _can_be_failed(
+        cls, questions: list[AnyQuestion], info: ValidationInfo
+    ) -> list[AnyQuestion]:
         if context := checking(info):
             context.questions[info.data.get("id", "")] = ["0", "1"]
         if not any(

@@ -1,5 +1,6 @@
 """The first page: agree or decline."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from weighin.steps.base import Form, Json, Persona, RejectedError, Reply, Step, Visit, posted
@@ -16,6 +17,9 @@ class Consent(Step):
     question: Line = "Do you agree to take part?"
     agree: Line = "Yes, I agree to take part"
     decline: Line = "No, I do not want to take part"
+
+    def context(self, visit: Visit, shown: Json, form: Form, errors: Mapping[str, str]) -> Json:
+        return {"answer": posted(form, "consent")}
 
     def read(self, visit: Visit, shown: Json, form: Form) -> Reply:
         answer = posted(form, "consent")

@@ -32,6 +32,7 @@ from weighin.steps.base import (
 from weighin.steps.spec import Line, Spec, checking, report
 
 TRIAL_TASKS = 200
+LETTERS_ACROSS_A_PHONE = 33
 
 
 class Groups(Spec):
@@ -109,7 +110,9 @@ class ModelChoice(Step):
         except ImpossibleDesignError as error:
             raise ValueError(f"{error} Add cases or disagreements, or drop a metric.") from error
         everyone = [1] * TRIAL_TASKS
-        found = identify(Choices.from_pairs(everyone, values[:, 0], values[:, 1], everyone, self.metrics))
+        found = identify(
+            Choices.from_pairs(everyone, values[:, 0], values[:, 1], everyone, self.metrics)
+        )
         report(
             (("metrics",), f"With these counts “{name}” cannot be told from the rest. Remove it.")
             for name in self.metrics
@@ -146,6 +149,14 @@ class ModelChoice(Step):
             (self.qualification.negative, self.qualification.positive),
             (self.outcome.negative, self.outcome.positive),
         )
+
+    @cached_property
+    def crowded(self) -> bool:
+        """Whether words have to be broken for all the columns to fit a phone."""
+        headings = [self.group.label, self.qualification.label, self.outcome.label, *self.models]
+        columns = zip(headings, [*self._words, self._words[2], self._words[2]], strict=True)
+        longest = (max(map(len, " ".join([top, *cells]).split())) for top, cells in columns)
+        return sum(longest) > LETTERS_ACROSS_A_PHONE
 
     def context(self, visit: Visit, shown: Json, form: Form, errors: Mapping[str, str]) -> Json:
         rows = zip(shown["cases"], *shown["predictions"], strict=True)
@@ -216,5 +227,10 @@ def _row(
     """Rows recur endlessly, and rendering them is most of a page's cost."""
     facts = [pair[value] for pair, value in zip(words, case, strict=True)]
     predictions = [words[2][first], words[2][second]]
-    context = {"number": number, "facts": facts, "predictions": predictions, "differs": first != second}
+    context = {
+        "number": number,
+        "facts": facts,
+        "predictions": predictions,
+        "differs": first != second,
+    }
     return render_to_string("steps/model_choice_row.html", context)

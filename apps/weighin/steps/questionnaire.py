@@ -33,7 +33,9 @@ class QuestionPage(Step):
             for column in question.columns()
         )
         if fields > MAX_FIELDS:
-            raise ValueError(f"This page has over {MAX_FIELDS} fields. Split it into several steps.")
+            raise ValueError(
+                f"This page has over {MAX_FIELDS} fields. Split it into several steps."
+            )
         return questions
 
     def columns(self) -> list[Column]:

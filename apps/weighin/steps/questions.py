@@ -37,7 +37,9 @@ class Question(Spec):
 
     @model_validator(mode="wrap")
     @classmethod
-    def _declare(cls, data: Any, handler: ModelWrapValidatorHandler[Any], info: ValidationInfo) -> Any:
+    def _declare(
+        cls, data: Any, handler: ModelWrapValidatorHandler[Any], info: ValidationInfo
+    ) -> Any:
         """Make the question known to later rules even if it has mistakes, so none is told twice."""
         context = checking(info)
         if context is None or not isinstance(data, dict):
@@ -80,7 +82,9 @@ class Question(Spec):
 
 
 def shuffle_around_fixed(items: Sequence[str], fixed: Sequence[bool], random: Random) -> list[str]:
-    loose = iter(shuffled([item for item, held in zip(items, fixed, strict=True) if not held], random))
+    loose = iter(
+        shuffled([item for item, held in zip(items, fixed, strict=True) if not held], random)
+    )
     return [item if held else next(loose) for item, held in zip(items, fixed, strict=True)]
 
 
@@ -98,7 +102,9 @@ class Option(Spec):
     def _from_label(cls, data: Any) -> Any:
         if isinstance(data, str):
             data = {"label": data}
-        return {"value": data["label"], **data} if isinstance(data, dict) and "label" in data else data
+        return (
+            {"value": data["label"], **data} if isinstance(data, dict) and "label" in data else data
+        )
 
 
 class Choice(Question):
@@ -151,7 +157,11 @@ class Choice(Question):
         given = set(form.get(self.id, ())) - {""}
         picked = [value for value in self.labels() if value in given]
         single = self.type == "single"
-        if len(picked) < len(given) or (single and len(picked) > 1) or not (picked or self.optional):
+        if (
+            len(picked) < len(given)
+            or (single and len(picked) > 1)
+            or not (picked or self.optional)
+        ):
             raise self.reject("Select an answer." if single else "Select at least one answer.")
         return {self.id: next(iter(picked), None) if single else picked}
 

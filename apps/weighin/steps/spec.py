@@ -20,10 +20,11 @@ from pydantic import (
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
 Place = tuple[str | int, ...]
-RESERVED_NAMES = frozenset(
-    "participant outcome included exclusion condition block version started_at finished_at "
-    "seconds flags failed_checks captcha_score external_id submission_id parameters".split()
-)
+RESERVED_NAMES = frozenset({
+    "participant", "outcome", "included", "exclusion", "condition", "block", "version",
+    "started_at", "finished_at", "seconds", "flags", "failed_checks", "captcha_score",
+    "external_id", "submission_id", "parameters",
+})  # fmt: skip
 
 
 class Spec(BaseModel):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from itertools import product
 from math import prod
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, TypeVar
 from urllib.parse import quote, urlsplit
 
 from django.utils.encoding import iri_to_uri
@@ -76,7 +76,9 @@ class EndPage(Spec):
             raise ValueError("Give a whole address that starts with https://.")
         for name in re.findall(r"\{([^{}]*)\}", url):
             if name not in ("code", "id", "submission"):
-                raise ValueError(f"“{{{name}}}” is unknown. Use {{code}}, {{id}} or {{submission}}.")
+                raise ValueError(
+                    f"“{{{name}}}” is unknown. Use {{code}}, {{id}} or {{submission}}."
+                )
             if name == "code" and info.data.get("code", "") is None:
                 raise ValueError("This address uses {code}. Add a “code” beside it.")
         return url
@@ -85,7 +87,9 @@ class EndPage(Spec):
         values = {"code": self.code or "", "id": external_id, "submission": submission_id}
         if self.url is None:
             return None
-        return iri_to_uri(re.sub(r"\{(\w+)\}", lambda name: quote(values[name[1]], safe=""), self.url))
+        return iri_to_uri(
+            re.sub(r"\{(\w+)\}", lambda name: quote(values[name[1]], safe=""), self.url)
+        )
 
 
 class Captcha(Spec):

@@ -74,14 +74,18 @@ def check_study(name: str, source: bytes, read: Callable[[str], bytes]) -> Study
         document = parse_yaml(source.decode(encoding_of(name, source)))
     except UnreadableError as error:
         raise InputError(f"{name}, line {error.line}: {error}") from error
-    problems = [(line, f"“{key}” is given twice. Remove one.") for line, key in document.repeated_keys]
+    problems = [
+        (line, f"“{key}” is given twice. Remove one.") for line, key in document.repeated_keys
+    ]
     problems += _opening_problems(document)
     try:
         definition = Definition.model_validate(document.data, context=Checking(read_and_keep))
     except ValidationError as error:
         problems += _explain(error.errors()[:MAX_PROBLEMS], document)
     if problems:
-        raise InputError("\n".join(f"{name}, line {line}: {text}" for line, text in sorted(problems)))
+        raise InputError(
+            "\n".join(f"{name}, line {line}: {text}" for line, text in sorted(problems))
+        )
     return StudyFiles(definition, files)
 
 
@@ -94,7 +98,9 @@ def _opening_problems(document: Document) -> Iterator[tuple[int, str]]:
 
 def _explain(errors: list[ErrorDetails], document: Document) -> Iterator[tuple[int, str]]:
     misspelt = {
-        (error["loc"][:-1], _remedy(error)) for error in errors if error["type"] == "extra_forbidden"
+        (error["loc"][:-1], _remedy(error))
+        for error in errors
+        if error["type"] == "extra_forbidden"
     }
     for error in errors:
         place: Place = error["loc"]

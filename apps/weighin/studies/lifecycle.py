@@ -53,7 +53,8 @@ def adopt(study: Study, files: StudyFiles) -> Study:
     )
     if new:
         VersionFile.objects.bulk_create(
-            VersionFile(version=version, name=name, content=data) for name, data in files.files.items()
+            VersionFile(version=version, name=name, content=data)
+            for name, data in files.files.items()
         )
     if study.version != version:
         Study.objects.filter(pk=study.pk).update(version=version)
@@ -63,7 +64,9 @@ def adopt(study: Study, files: StudyFiles) -> Study:
 
 
 def files_of(version: Version) -> StudyFiles:
-    return StudyFiles(version.definition, {file.name: bytes(file.content) for file in version.files.all()})
+    return StudyFiles(
+        version.definition, {file.name: bytes(file.content) for file in version.files.all()}
+    )
 
 
 def _refuse_conflicts(study: Study, files: StudyFiles) -> None:

@@ -4,6 +4,7 @@ Scalars stay text, and the schema converts them. So `No`, `18:30` and `007` mean
 """
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import yaml
 
@@ -26,11 +27,17 @@ class Document:
     repeated_keys: list[tuple[int, str]] = field(default_factory=list)
 
     def locate(self, place: Place) -> Place:
-        """The nearest entry that the file really has. Pydantic adds names of its own to places."""
+        """The nearest entry that the file really has."""
         found: Place = ()
+        entry: Any = self.data
+        tag = None
         for part in place:
-            if (*found, part) in self.lines:
-                found = (*found, part)
+            # Pydantic puts an entry's type into the place, where it can look like one of its keys.
+            if part == tag:
+                tag = None
+            elif (*found, part) in self.lines:
+                found, entry = (*found, part), entry[part]
+                tag = entry.get("type") if isinstance(entry, dict) else None
         return found
 
 
@@ -70,7 +77,9 @@ def _plain(node: yaml.Node, place: Place, document: Document) -> object:
         raise _too_big(node.start_mark.line + 1)
     if isinstance(node, yaml.ScalarNode):
         if "\0" in node.value or any("\ud800" <= letter <= "\udfff" for letter in node.value):
-            raise UnreadableError(node.start_mark.line + 1, "Type this character without an escape.")
+            raise UnreadableError(
+                node.start_mark.line + 1, "Type this character without an escape."
+            )
         return None if node.tag.endswith(":null") else node.value
     if isinstance(node, yaml.SequenceNode):
         for index, item in enumerate(node.value):

@@ -13,7 +13,7 @@ Files = Iterable[tuple[str, Iterable[bytes]]]
 
 def write_folder(folder: Path, files: Files) -> list[str]:
     """Files appear only once all are whole, so a broken run never looks like a finished one."""
-    names = []
+    names: list[str] = []
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".unfinished-", dir=folder) as staging:
@@ -25,7 +25,9 @@ def write_folder(folder: Path, files: Files) -> list[str]:
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 Path(staging, str(number)).replace(folder / name)
     except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}. Choose a folder you can write to.") from error
+        raise InputError(
+            f"{folder}: {error.strerror}. Choose a folder you can write to."
+        ) from error
     return names
 
 

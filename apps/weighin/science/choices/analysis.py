@@ -13,6 +13,7 @@ from weighin.science.choices.estimates import Estimates, estimate
 from weighin.science.choices.identification import Identification, identify
 from weighin.science.choices.lift import Attributes, Lift, lift_table
 from weighin.science.choices.logit import PooledFit, fit_pooled
+from weighin.science.choices.naming import segment_names
 from weighin.science.choices.published import PublishedFit, fit_published
 from weighin.science.choices.responding import Responding, describe_responding, signal_p_value
 from weighin.science.choices.search import Search, search
@@ -34,6 +35,8 @@ Signal = Literal["present", "absent", "unknown"]
 class ChoiceAnalysis:
     choices: Choices
     """With the usable attributes only. Every array below follows its order."""
+    columns: tuple[str, ...]
+    """All the input's attributes, usable or not."""
     identification: Identification
     signal: Signal
     signal_p: float
@@ -54,6 +57,10 @@ class ChoiceAnalysis:
     def segments(self) -> int:
         return int(self.estimates.membership.shape[1])
 
+    @property
+    def segment_names(self) -> list[str]:
+        return segment_names(self.estimates.segment_means, self.choices)
+
 
 def analyze_choices(
     choices: Choices,
@@ -69,14 +76,16 @@ def analyze_choices(
     identification = identify(choices)
     if not identification.usable:
         raise InputError("No attribute ever differs between the two alternatives of a task.")
-    choices = choices.only_attributes(identification.usable)
+    columns, choices = choices.attributes, choices.only_attributes(identification.usable)
     signal_p = signal_p_value(choices)
     signal: Signal = "present"
     if signal_p >= SIGNAL_LEVEL:
         signal = "absent" if len(choices.person) >= TASKS_TO_RULE_OUT_SIGNAL else "unknown"
 
     progress(0.1, "Looking for segments")
-    searching = start(partial(_search, choices, segments or (None if signal == "present" else 1), seed))
+    searching = start(
+        partial(_search, choices, segments or (None if signal == "present" else 1), seed)
+    )
     publishing = start(partial(fit_published, choices, segments, seed))
     pooled, responding, found = fit_pooled(choices), describe_responding(choices), searching()
 
@@ -97,6 +106,7 @@ def analyze_choices(
     lifts = partial(lift_table, attributes=attributes or {}, seed=seed)
     return ChoiceAnalysis(
         choices=choices,
+        columns=columns,
         identification=identification,
         signal=signal,
         signal_p=signal_p,
@@ -106,7 +116,9 @@ def analyze_choices(
         pooled=pooled,
         hold_out=predictions,
         responding=responding,
-        lifts=lifts(estimates.membership, flagged=None if signal == "absent" else estimates.flagged),
+        lifts=lifts(
+            estimates.membership, flagged=None if signal == "absent" else estimates.flagged
+        ),
         published=published,
         published_lifts=lifts(np.eye(len(published.means))[published.cluster]),
         forced_segments=segments,

@@ -88,7 +88,9 @@ def estimate(
         return np.asarray(weights / weights.sum(axis=1, keepdims=True) @ drawn.means @ units)
 
     def log_sds(drawn: Population) -> Floats:
-        return np.asarray(np.log(np.diag(units.T @ drawn.overall_covariance @ units)) / 2)
+        # One person shows no spread; all that the fit holds then is the prior.
+        variances = np.diag(units.T @ drawn.overall_covariance @ units)
+        return np.asarray(np.log(variances) / (2 if data.people > 1 else np.nan))
 
     def logit_shares(drawn: Population) -> Floats:
         return np.asarray(logit(np.minimum(drawn.shares @ in_segment, 1 - 1e-12)))
@@ -144,8 +146,12 @@ def _uncertainty_root(
     for block in data.blocks:
         real, tasks, _ = block.differences.shape
         count = int(np.ceil(wanted * real / data.people))
-        for rows in np.array_split(np.arange(count) % real, min(count, count * tasks // BLOCK_TASKS + 1)):
-            means = population.means[generator.choice(population.components, len(rows), p=population.shares)]
+        for rows in np.array_split(
+            np.arange(count) % real, min(count, count * tasks // BLOCK_TASKS + 1)
+        ):
+            means = population.means[
+                generator.choice(population.components, len(rows), p=population.shares)
+            ]
             utilities = means + generator.standard_normal(means.shape) @ spread.T
             utilities[generator.random(len(rows)) < population.random_share] = 0
             gaps = block.differences[rows] @ utilities[:, :, None]

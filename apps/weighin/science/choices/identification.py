@@ -34,7 +34,9 @@ class Identification:
 
 def identify(choices: Choices) -> Identification:
     """Of exactly dependent attributes the alphabetically last is dropped, whatever their order."""
-    varying = [name for name, scale in zip(choices.attributes, choices.scales, strict=True) if scale]
+    varying = [
+        name for name, scale in zip(choices.attributes, choices.scales, strict=True) if scale
+    ]
     constant = tuple(name for name in choices.attributes if name not in varying)
     if not varying:
         return Identification((), constant, (), ())
@@ -45,7 +47,9 @@ def identify(choices: Choices) -> Identification:
         target = correlations[rows, varying.index(name)]
         weights = np.linalg.solve(correlations[np.ix_(rows, rows)], target)
         cut = least_weight * np.abs(weights).max(initial=0)
-        partners = [other for other, weight in zip(others, weights, strict=True) if abs(weight) > cut]
+        partners = [
+            other for other, weight in zip(others, weights, strict=True) if abs(weight) > cut
+        ]
         return Overlap(name, tuple(partners), float(weights @ target))
 
     kept: list[str] = []

@@ -89,7 +89,9 @@ def _compare(
             generator.beta(effective * share + 0.5, effective * (1 - share) + 0.5, INTERVAL_DRAWS)
         )
     lift = shares[0] / (fraction * shares[0] + (1 - fraction) * shares[1])
-    low, high = np.quantile(draws[0] / (fraction * draws[0] + (1 - fraction) * draws[1]), [0.025, 0.975])
+    low, high = np.quantile(
+        draws[0] / (fraction * draws[0] + (1 - fraction) * draws[1]), [0.025, 0.975]
+    )
     return lift, min(float(low), lift), max(float(high), lift), _permutation_p(weights, in_group)
 
 

@@ -19,7 +19,7 @@ _DAMPING_STEPS = 32
 
 @cache
 def _table() -> Floats:
-    """Four tables over (damping, damped gap): log odds against a coin, and three derivatives."""
+    """Five tables over (damping, damped gap): log odds against a coin, and four derivatives."""
     gaps = np.linspace(-_REACH, _REACH, _GAPS)
     log_chance = np.empty((_DAMPING_STEPS, _GAPS))
     for row in range(_DAMPING_STEPS):
@@ -32,13 +32,13 @@ def _table() -> Floats:
         log_chance[row] = np.log(2 / (1 + odds_against) @ (weights / weights.sum()))
     slope = np.gradient(log_chance, 1 / _GAP_STEPS, axis=1, edge_order=2)
     bend = np.maximum(-np.gradient(slope, 1 / _GAP_STEPS, axis=1, edge_order=2), 0)
-    per_damping_step = np.gradient(log_chance, axis=0, edge_order=2)
-    return np.stack([log_chance, slope, bend, per_damping_step]).reshape(4, -1).astype(np.float32)
+    drifts = np.gradient([log_chance, slope], axis=1, edge_order=2)
+    return np.stack([log_chance, slope, bend, *drifts]).reshape(5, -1).astype(np.float32)
 
 
 def logistic_normal(mean: Floats, variance: Floats) -> tuple[Floats, Floats, Floats]:
     """log(2 E[sigmoid(gap)]), its derivative in the mean, and minus its second derivative."""
-    values, slopes, bends, drifts = _table()
+    values, slopes, bends, value_drifts, slope_drifts = _table()
     damping = 1 / np.sqrt(1 + _SPREAD * variance)
     gap = mean * damping
     column = np.rint(np.clip(gap, -_REACH, _REACH) * _GAP_STEPS)
@@ -46,8 +46,10 @@ def logistic_normal(mean: Floats, variance: Floats) -> tuple[Floats, Floats, Flo
     row = np.clip(np.rint(level), 1, _DAMPING_STEPS)
     entry = (row * _GAPS + column + (_REACH * _GAP_STEPS - _GAPS)).astype(np.intp)
     offset = gap - column / _GAP_STEPS
-    tabled_slope, bend = slopes.take(entry, mode="clip"), bends.take(entry, mode="clip")
+    level -= row
+    tabled_slope = slopes.take(entry, mode="clip") + slope_drifts.take(entry, mode="clip") * level
+    bend = bends.take(entry, mode="clip")
     slope = tabled_slope - bend * offset
     value = values.take(entry, mode="clip") + (tabled_slope + slope) * offset / 2
-    value += drifts.take(entry, mode="clip") * (level - row)
+    value += value_drifts.take(entry, mode="clip") * level
     return value, slope * damping, bend * damping * damping

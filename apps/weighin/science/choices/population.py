@@ -47,7 +47,9 @@ class Population:
         logarithm = (vectors * np.log(values)) @ vectors.T
         log_shares = np.log(np.maximum(shares, 1e-3))
         random_logit = (
-            RANDOM_PRIOR_LOGIT if random_share is None else np.log(random_share / (1 - random_share))
+            RANDOM_PRIOR_LOGIT
+            if random_share is None
+            else np.log(random_share / (1 - random_share))
         )
         vector = np.concatenate(
             [

@@ -29,6 +29,8 @@ class Search:
     """(components,) each component's segment, numbered from 0, largest first."""
     log_odds: tuple[float, ...]
     """Of the best fit with 1, 2, … components."""
+    supported: int
+    """How many of those components the evidence supports, even if another count was forced."""
     price: float
     """The gain in log likelihood that each further component has to bring."""
 
@@ -43,7 +45,7 @@ def fit_single(data: Standardised, *, allow_random: bool, tolerance: float = 0.0
 
 def search(data: Standardised, segments: int | None, generator: np.random.Generator) -> Search:
     """Add components one at a time, and keep the count whose fit best repays its price."""
-    # Wolfe's approximation to the likelihood-ratio test for one more normal component.
+    # Under the null, twice the gain is roughly chi-squared on twice the new mean's dimensions.
     price = max(float(chdtri(2 * data.attributes, FALSE_ALARM_RATE)) / 2, LEAST_PRICE)
     fits = [fit_single(data, allow_random=True)]
     chosen = 0
@@ -54,13 +56,14 @@ def search(data: Standardised, segments: int | None, generator: np.random.Genera
         population = fits[-1].population
         smallest = population.shares.min() * (1 - population.random_share) * data.people
         gain = fits[-1].log_odds - fits[chosen].log_odds
-        if segments or (gain > price * (len(fits) - 1 - chosen) and smallest >= MIN_PEOPLE):
+        if gain > price * (len(fits) - 1 - chosen) and smallest >= MIN_PEOPLE:
             chosen = len(fits) - 1
+    supported, chosen = chosen + 1, segments - 1 if segments else chosen
     best = Likelihood(data.blocks, chosen + 1).maximise(fits[chosen].population)
     fits[chosen] = best
     groups = np.arange(chosen + 1) if segments else _group(best.population, data.correlations)
     ranks = np.argsort(np.argsort(-np.bincount(groups, best.population.shares), kind="stable"))
-    return Search(best, ranks[groups], tuple(fit.log_odds for fit in fits), price)
+    return Search(best, ranks[groups], tuple(fit.log_odds for fit in fits), supported, price)
 
 
 def _grow(data: Standardised, population: Population, generator: np.random.Generator) -> Fit:
@@ -113,7 +116,9 @@ def _improve(
     curvature = np.zeros(len(shares))
     for block in data.blocks:
         doubled = np.maximum(1 + np.tanh(candidates @ block.transposed / 2), 1e-6)
-        ratio = np.log(doubled) @ np.ones(doubled.shape[2], np.float32) - log_odds[block.people, None]
+        ratio = (
+            np.log(doubled) @ np.ones(doubled.shape[2], np.float32) - log_odds[block.people, None]
+        )
         joint = ratio + np.log(shares)
         total = np.logaddexp(joint, np.log1p(-shares))
         weights = np.exp(joint - total)

@@ -62,4 +62,6 @@ def simulate_choices(
     chose_first = gaps + generator.logistic(size=gaps.shape) > 0
     pairs = values.reshape(-1, 2, size)
     participant = np.repeat(np.arange(1, people + 1), tasks).tolist()
-    return Choices.from_pairs(participant, pairs[:, 0], pairs[:, 1], chose_first.ravel(), attributes)
+    return Choices.from_pairs(
+        participant, pairs[:, 0], pairs[:, 1], chose_first.ravel(), attributes
+    )

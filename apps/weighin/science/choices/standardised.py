@@ -18,6 +18,8 @@ class Standardised:
         self.people = len(choices.participants)
         self.attributes = len(choices.attributes)
         kept = choices if only is None else choices.only_tasks(only)
-        self.blocks = [Block(people, rows @ self.to_input_units.T) for people, rows in kept.blocks()]
+        self.blocks = [
+            Block(people, rows @ self.to_input_units.T) for people, rows in kept.blocks()
+        ]
         correlations = choices.correlations * np.outer(signs, signs)
         self.correlations: Floats = correlations[np.ix_(order, order)].round(9)

@@ -1,0 +1,1 @@
+"""Analyses of studies and files, and their reports."""

@@ -1,0 +1,1 @@
+"""The analysis of pairwise choices: its input files, its output files and its report."""

@@ -1,0 +1,160 @@
+"""Reads `choices.csv` and the attributes file."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from weighin.errors import InputError
+from weighin.science.arrays import Floats, Integers, natural_order
+from weighin.science.choices.analysis import MAX_ATTRIBUTES
+from weighin.science.choices.data import Choices
+from weighin.tables.numbers import NumberReader
+from weighin.tables.reader import MISSING, Table, clean_cell, open_table
+
+KEYS = ("participant", "task", "alternative")
+CHUNK_ROWS = 500
+MAX_PROBLEMS = 10
+MAX_VALUES = 300
+
+
+class _Labels:
+    """A column of ids, held as numbers so that millions of rows stay small."""
+
+    def __init__(self) -> None:
+        self._codes: dict[str, int] = {}
+        self._chunks: list[Integers] = []
+
+    def extend(self, cells: Sequence[str]) -> None:
+        for cell in set(cells).difference(self._codes):
+            self._codes[cell] = len(self._codes)
+        self._chunks.append(np.fromiter(map(self._codes.__getitem__, cells), np.int32))
+
+    def ranked(self) -> tuple[list[str], Integers]:
+        """The labels in order, and each row's index into them."""
+        cleaned = [clean_cell(cell) for cell in self._codes]
+        ranks = {label: rank for rank, label in enumerate(natural_order(cleaned))}
+        return list(ranks), np.array([ranks[label] for label in cleaned])[
+            np.concatenate(self._chunks)
+        ]
+
+
+def read_choices(name: str, data: bytes) -> Choices:
+    table = open_table(name, data, [*KEYS, "chosen"])
+    attributes = [column for column in table.columns if column not in (*KEYS, "chosen")]
+    _check_attributes(table, attributes)
+    numeric = ["chosen", *attributes]
+    reader, labels = NumberReader(table, numeric), {key: _Labels() for key in KEYS}
+    remaining, row_chunks, value_chunks = table.rows(), [], []
+    while chunk := list(islice(remaining, CHUNK_ROWS)):
+        numbers, cells = zip(*chunk, strict=True)
+        columns = dict(zip(table.columns, zip(*cells, strict=True), strict=True))
+        for key in KEYS:
+            labels[key].extend(columns[key])
+        row_chunks.append(np.array(numbers))
+        value_chunks.append(
+            np.column_stack([reader.column(key, numbers, columns[key]) for key in numeric])
+        )
+    if not row_chunks:
+        raise InputError(f"{name}: there are no rows under the header. Add two for each task.")
+    rows, values = np.concatenate(row_chunks), np.concatenate(value_chunks)
+    value_chunks.clear()
+    names, codes = zip(*(labels[key].ranked() for key in KEYS), strict=True)
+    for key, known, code in zip(KEYS, names, codes, strict=True):
+        if known[0] == "":
+            raise table.problem(rows[code == 0][0], f"“{key}” is empty. Fill it in on every row.")
+    if len(odd := np.flatnonzero((values[:, 0] != 0) & (values[:, 0] != 1))):
+        raise table.problem(rows[odd[0]], f"“chosen” is {values[odd[0], 0]:g}. Use 1 or 0.")
+    order = np.lexsort(codes[::-1])
+    _check_pairs(table, rows[order], values[order, 0], names, [code[order] for code in codes])
+    first, second = order[::2], order[1::2]
+    people = np.array(names[0], dtype=object)[codes[0][first]].tolist()
+    return Choices.from_pairs(
+        people, values[first, 1:], values[second, 1:], values[first, 0], attributes
+    )
+
+
+def _check_attributes(table: Table, attributes: list[str]) -> None:
+    header = table.header[0]
+    if not 1 <= len(attributes) <= MAX_ATTRIBUTES:
+        raise table.problem(
+            header,
+            f"there are {len(attributes)} attribute columns. After “chosen”, give between 1 and "
+            f"{MAX_ATTRIBUTES} numeric columns that describe the alternatives.",
+        )
+    taken = {
+        "segment",
+        "random_responder",
+        "cluster",
+        "finite",
+        *(f"{name}_sd" for name in attributes),
+    }
+    if clash := next((name for name in attributes if name in taken), None):
+        raise table.problem(header, f"the results need “{clash}” as a column name. Rename yours.")
+
+
+def _check_pairs(
+    table: Table, rows: Integers, chosen: Floats, names: Sequence[list[str]], codes: list[Integers]
+) -> None:
+    """Every array is sorted by participant, task and alternative."""
+    person, task, alternative = codes
+    starts = np.flatnonzero(np.r_[True, (np.diff(person) != 0) | (np.diff(task) != 0)])
+    sizes, picks = np.diff(np.r_[starts, len(rows)]), np.add.reduceat(chosen, starts)
+    twins = alternative[starts] == alternative[starts + sizes - 1]
+    bad = np.flatnonzero((sizes != 2) | (picks != 1) | twins)
+    messages = []
+    for index in bad[np.argsort(rows[starts[bad]])][:MAX_PROBLEMS]:
+        start, size = starts[index], sizes[index]
+        if size == 1:
+            cause = "has only one row. Add the other alternative, or remove this row"
+        elif len(set(alternative[start : start + size])) < size:
+            cause = "lists an alternative twice. Remove the duplicate, or renumber the task"
+        elif size > 2:
+            cause = f"has {size} alternatives. Only choices between two can be analysed"
+        else:
+            cause = f"has {'both' if picks[index] else 'neither of its'} alternatives chosen. Mark exactly one with 1"
+        where = ", ".join(map(str, sorted(rows[start : start + size])[:5]))
+        messages.append(
+            f"{table.name}, row{'s' * int(size > 1)} {where}: task {names[1][task[start]]} of "
+            f"participant {names[0][person[start]]} {cause}."
+        )
+    if len(bad) > MAX_PROBLEMS:
+        messages.append(f"{len(bad) - MAX_PROBLEMS} more tasks have such problems.")
+    if messages:
+        raise InputError("\n".join(messages))
+
+
+def read_attributes(
+    name: str, data: bytes, participants: Sequence[str]
+) -> dict[str, list[str | None]]:
+    """Each attribute's value for each of `participants`. Rows about other people are passed over."""
+    table = open_table(name, data, ["participant"])
+    records: dict[str, dict[str, str]] = {}
+    for row, record in table.records():
+        person = record.pop("participant")
+        if records.setdefault(person, record) != record:
+            raise table.problem(row, f"participant “{person}” has an earlier row. Keep one.")
+    if records.keys().isdisjoint(participants):
+        raise InputError(
+            f"{name}: none of its participants is in the choices, where one is called "
+            f"“{participants[0]}”. Use the same ids in both files."
+        )
+    attributes = {}
+    for column in table.columns:
+        if column != "participant":
+            typed = [
+                " ".join(records.get(person, {}).get(column, "").split()) for person in participants
+            ]
+            # "Female" and "female" are one value, spelt as it most often was.
+            spellings = sorted(Counter(typed).items(), key=lambda pair: (pair[1], pair[0]))
+            usual = {
+                text.casefold(): text for text, _ in spellings if text.casefold() not in MISSING
+            }
+            if len(usual) > MAX_VALUES:
+                raise table.problem(
+                    table.header[0],
+                    f"“{column}” has {len(usual)} different values. Merge them into a few groups.",
+                )
+            attributes[column] = [usual.get(text.casefold()) for text in typed]
+    return attributes

@@ -1,0 +1,146 @@
+"""A report as data, and its two renderings: a self-contained page and a dashboard fragment."""
+
+import json
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from math import isfinite
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import vl_convert
+from django.contrib.staticfiles import finders
+from django.template.loader import render_to_string
+
+from weighin.fieldwork.exclusion import Stage
+
+LIBRARIES = ("weighin", "numpy", "scipy", "scikit-learn")
+FRAGMENT = "fragment.html"
+"""The report's body, for the dashboard only."""
+
+
+@dataclass(frozen=True)
+class Text:
+    kind: ClassVar[str] = "text"
+    text: str
+    tone: str = ""
+    """`lead`, `caution` or `small`."""
+
+
+@dataclass(frozen=True)
+class Bullets:
+    kind: ClassVar[str] = "bullets"
+    items: Sequence[str]
+    tone: str = ""
+
+
+class Cell(NamedTuple):
+    text: str
+    note: str = ""
+    tone: str = ""
+    """`high` or `low` shades the cell; `words` aligns it as text."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table whose first column heads its rows."""
+
+    kind: ClassVar[str] = "grid"
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell | str]]
+
+    def cells(self) -> Iterator[list[Cell]]:
+        return (
+            [Cell(cell) if isinstance(cell, str) else cell for cell in row] for row in self.rows
+        )
+
+
+@dataclass
+class Figure:
+    kind: ClassVar[str] = "figure"
+    name: str
+    caption: str
+    chart: dict[str, Any]
+    """A Vega-Lite specification."""
+    svg: str = field(init=False)
+    png: bytes = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.svg = vl_convert.vegalite_to_svg(self.chart, allowed_base_urls=[])
+        self.png = vl_convert.svg_to_png(self.svg, scale=3)
+
+    def files(self) -> dict[str, bytes]:
+        return {f"{self.name}.svg": self.svg.encode(), f"{self.name}.png": self.png}
+
+    def embedded(self) -> dict[str, str]:
+        svg, png = (b64encode(content).decode() for content in self.files().values())
+        return {"svg": f"data:image/svg+xml;base64,{svg}", "png": f"data:image/png;base64,{png}"}
+
+
+Block = Text | Bullets | Grid | Figure
+
+
+class Section(NamedTuple):
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where the analysed data came from."""
+
+    title: str
+    rehearsal: bool = False
+    funnel: Sequence[Stage] = ()
+
+    def sections(self) -> list[Section]:
+        rows = [
+            [stage.label, f"{stage.removed:,}" if place else "", f"{stage.left:,}"]
+            for place, stage in enumerate(self.funnel)
+        ]
+        caption = "Each person is counted under the first rule that excludes them."
+        return [
+            Section("Who is included", [Grid(caption, ["Rule", "Removed", "Left"], rows)])
+        ] * bool(rows)
+
+
+class Results(NamedTuple):
+    files: dict[str, bytes]
+    headlines: Sequence[str]
+    """What someone who reads nothing else should know."""
+
+
+def report_files(origin: Origin, sections: Sequence[Section]) -> dict[str, bytes]:
+    context = {"origin": origin, "sections": [section for section in sections if section.blocks]}
+    styles = "".join(
+        Path(str(finders.find(f"weighin/{name}.css"))).read_text("utf-8")
+        for name in ("base", "report")
+    )
+    files = {
+        "report.html": render_to_string(
+            "analysis/report.html", context | {"styles": styles}
+        ).encode(),
+        FRAGMENT: render_to_string("analysis/sections.html", context).encode(),
+    }
+    for block in (block for section in sections for block in section.blocks):
+        files |= block.files() if isinstance(block, Figure) else {}
+    return files
+
+
+def versions() -> dict[str, str]:
+    return {name: version(name) for name in LIBRARIES}
+
+
+def finite_only(value: Any) -> Any:
+    """NaN and infinity as None, at any depth, since JSON has neither."""
+    if isinstance(value, dict):
+        return {key: finite_only(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [finite_only(item) for item in value]
+    return None if isinstance(value, float) and not isfinite(value) else value
+
+
+def json_bytes(value: dict[str, Any]) -> bytes:
+    return json.dumps(finite_only(value), indent=2, ensure_ascii=False).encode() + b"\n"

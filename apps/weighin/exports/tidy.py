@@ -1,0 +1,173 @@
+"""The tables of an export, each with its columns described for the codebook."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils import timezone
+
+from weighin.exports.snapshot import Person, Snapshot
+from weighin.fieldwork.exclusion import REASONS
+from weighin.fieldwork.models import Outcome
+from weighin.steps.base import Column
+from weighin.tables.folder import Files
+from weighin.tables.writer import csv_chunks
+
+PARTICIPANT = Column("participant", "The participant's number in this study", "integer")
+FLAGS = {
+    "failed_check": "failed the named check",
+    "contradiction": "gave answers that a contradiction rule names",
+    "returned_late": "carried on after the time-out",
+    "unfilled_id": "arrived by a link whose id was not filled in",
+    "captcha_unchecked": "no captcha score could be had",
+}
+ABOUT_PARTICIPANTS = [
+    PARTICIPANT,
+    Column(
+        "outcome", "How they left the study", "category", {k: str(v) for k, v in Outcome.choices}
+    ),
+    Column("included", "Whether they are in the analysis", "integer", {"0": "no", "1": "yes"}),
+    Column("exclusion", "The first rule that excludes them", "category", REASONS),
+    Column("condition", "Their level of each factor, joined by hyphens", "category"),
+    Column("version", "The start of the hash of the study version that they began", "text"),
+    Column("started_at", "When they answered the consent page", "time"),
+    Column("finished_at", "When they reached an end page", "time"),
+    Column("seconds", "From started_at to finished_at", "number"),
+    Column("flags", "Recorded doubts, each with its detail after a colon", "list", FLAGS),
+    Column("failed_checks", "How many checks they failed", "integer"),
+    Column("captcha_score", "From 0 (a bot) to 1; empty if not checked", "number"),
+]
+PLATFORM_IDS = [
+    Column("external_id", "Their id on the crowd platform", "text"),
+    Column("submission_id", "The crowd platform's id for this submission", "text"),
+    Column("parameters", "The platform's other link parameters, as JSON", "text"),
+]
+PAGES = [
+    PARTICIPANT,
+    Column("step", "The step's id in the study file", "text"),
+    Column("page", "The page's number within the step, from 1", "integer"),
+    Column("seconds", "From sending the page to receiving its answer", "number"),
+    Column("answered_at", "When the answer was stored", "time"),
+    Column(
+        "order", "Questions, each with its options or rows, in the order shown, as JSON", "text"
+    ),
+]
+
+
+@dataclass(frozen=True)
+class Tidy:
+    name: str
+    columns: Sequence[Column]
+    rows: Iterable[Sequence[object]]
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def participants_table(snapshot: Snapshot, *, with_ids: bool) -> Tidy:
+    factors = {
+        name: Column(name, "Their level of this factor", "category", dict.fromkeys(levels, ""))
+        for definition in snapshot.definitions[::-1]
+        for name, levels in definition.factors.items()
+    }
+    answers = factors | snapshot.columns
+
+    def rows() -> Iterator[list[object]]:
+        for person, known in snapshot.known(snapshot.people):
+            ended = person.status not in (Outcome.IN_PROGRESS, Outcome.ABANDONED)
+            flags = snapshot.flags.get(person.id, [])
+            ids = [person.external_id, person.submission_id, _json(person.parameters)]
+            values = (known.get(name) for name in answers)
+            yield [
+                person.number,
+                person.status,
+                person.included,
+                person.exclusion,
+                person.condition,
+                person.digest[:12],
+                person.started_at,
+                person.last_seen_at if ended else None,
+                round((person.last_seen_at - person.started_at).total_seconds(), 3)
+                if ended
+                else None,
+                _json([":".join(filter(None, flag)) for flag in flags]) if flags else None,
+                sum(name == "failed_check" for name, _ in flags),
+                person.captcha_score,
+                *(ids if with_ids else ()),
+                *(_json(value) if isinstance(value, list) else value for value in values),
+            ]
+
+    columns = [*ABOUT_PARTICIPANTS, *(PLATFORM_IDS if with_ids else ()), *answers.values()]
+    return Tidy("participants", columns, rows())
+
+
+def groups_table(snapshot: Snapshot, people: Sequence[Person]) -> Tidy:
+    groups = snapshot.definition.groups
+    columns = [
+        Column(
+            name,
+            f"Recoded from “{grouping.question}”",
+            "category",
+            dict.fromkeys(grouping.merge, ""),
+        )
+        for name, grouping in groups.items()
+    ]
+    rows = (
+        [person.number, *(grouping.group_of(known) for grouping in groups.values())]
+        for person, known in snapshot.known(people)
+    )
+    return Tidy("attributes", [PARTICIPANT, *columns], rows)
+
+
+def trial_table(snapshot: Snapshot, name: str, people: Sequence[Person]) -> Tidy:
+    columns = [PARTICIPANT, *snapshot.trial_tables[name].columns]
+    return Tidy(name, columns, snapshot.trial_rows(name, people))
+
+
+def _page_rows(snapshot: Snapshot, people: Sequence[Person]) -> Iterator[list[Any]]:
+    for person, timings in snapshot.timings(people):
+        for step, page, seconds, answered_at, shown in timings:
+            order = _json(dict(shown["questions"])) if "questions" in shown else None
+            yield [person.number, step, page + 1, seconds, answered_at, order]
+
+
+def export_files(snapshot: Snapshot, *, everyone: bool = False, with_ids: bool = False) -> Files:
+    people = snapshot.people if everyone else snapshot.included
+    tables = [participants_table(snapshot, with_ids=with_ids)]
+    tables += [trial_table(snapshot, name, people) for name in snapshot.trial_tables]
+    tables += [groups_table(snapshot, people)] * bool(snapshot.definition.groups)
+    tables.append(Tidy("pages", PAGES, _page_rows(snapshot, people)))
+    yield "README.txt", [_readme(snapshot, everyone=everyone, with_ids=with_ids).encode()]
+    for table in tables:
+        yield f"{table.name}.csv", csv_chunks([column.name for column in table.columns], table.rows)
+    codebook = [
+        [f"{table.name}.csv", name, wording, kind, _json(dict(codes)) if codes else None]
+        for table in tables
+        for name, wording, kind, codes in table.columns
+    ]
+    yield "codebook.csv", csv_chunks(["file", "column", "wording", "type", "codes"], codebook)
+
+
+def _readme(snapshot: Snapshot, *, everyone: bool, with_ids: bool) -> str:
+    study = snapshot.study
+    lines = [
+        *["REHEARSAL: every participant in this export is simulated.", ""]
+        * bool(study.rehearsal_of_id),
+        f"{snapshot.definition.title} ({study.slug})",
+        f"Exported by Weigh-in on {timezone.now():%Y-%m-%d at %H:%M} UTC.",
+        "",
+        f"participants.csv has all {len(snapshot.people)} people who answered the consent page.",
+        "The other tables hold everyone."
+        if everyone
+        else f"The other tables hold the {len(snapshot.included)} who are included in the analysis.",
+        "Test runs, and the answers of people who withdrew, are in no table.",
+        "Platform ids are included: take care in sharing."
+        if with_ids
+        else "Platform ids are left out.",
+        "",
+        "codebook.csv describes every column. Files are UTF-8, times are UTC, and lists are JSON.",
+        "Text that a spreadsheet would run as a formula has an apostrophe put before it.",
+    ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,1 @@
+"""The participant's side: arrival, assignment, pages, answers and flags."""

@@ -1,0 +1,90 @@
+"""One participant's way through a study's pages. Real and simulated people both go through this."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from weighin.steps.base import Doubt, Ending, Form, Json, Recorded, Step, Visit
+from weighin.steps.rules import holds
+from weighin.studies.definition import Definition
+
+
+@dataclass(frozen=True)
+class Move:
+    """An accepted answer and all that follows from it."""
+
+    position: int
+    recorded: Recorded
+    doubts: Sequence[Doubt]
+    next_position: int
+    ending: Ending | None
+    seconds: float | None
+
+
+@dataclass(frozen=True)
+class Page:
+    position: int
+    step: Step
+    visit: Visit
+    shown: Json
+
+
+@dataclass
+class Journey:
+    definition: Definition
+    seed: int
+    condition: str = ""
+    block: int = 0
+    earlier_values: Callable[[], Iterable[Json]] = list
+    """The answers so far to steps with questions. Most pages never need them."""
+
+    @cached_property
+    def _levels(self) -> dict[str, str]:
+        return self.definition.conditions.get(self.condition, {})
+
+    def known(self) -> Json:
+        return self._known
+
+    @cached_property
+    def _known(self) -> Json:
+        known: Json = dict(self._levels)
+        for values in self.earlier_values():
+            known |= values
+        return known
+
+    def _visit(self, page: int, known: Callable[[], Json]) -> Visit:
+        return Visit(self.seed, page, self._levels, self.block, known)
+
+    def page(self, position: int) -> Page:
+        step, page = self.definition.pages[position]
+        visit = self._visit(page, self.known)
+        return Page(position, step, visit, step.show(visit))
+
+    def answer(self, page: Page, form: Form, seconds: float | None) -> Move:
+        """Raises `RejectedError`. Changes nothing: the caller stores the move."""
+        step = page.step
+        reply = step.read(page.visit, page.shown, form)
+        facts = reply.values if step.id in self.definition.question_steps else {}
+
+        def known_now() -> Json:
+            return self._known | facts
+
+        doubts = [
+            Doubt("contradiction", " and ".join(rule))
+            for rule in self.definition.exclusions.contradictions
+            if not facts.keys().isdisjoint(rule) and holds(rule, known_now())
+        ]
+        pages, following = self.definition.pages, page.position + 1
+        while following < len(pages) and not reply.ending:
+            candidate, index = pages[following]
+            if candidate.applies(self._visit(index, known_now)):
+                break
+            following += 1
+        ending = reply.ending or ("complete" if following == len(pages) else None)
+        recorded = Recorded(step.id, page.visit.page, page.shown, reply.values)
+        return Move(page.position, recorded, [*reply.doubts, *doubts], following, ending, seconds)
+
+    def remember(self, move: Move) -> None:
+        """For a caller that goes on to the next page without reloading the journey."""
+        if move.recorded.step in self.definition.question_steps:
+            self._known.update(move.recorded.values)

@@ -1,0 +1,119 @@
+"""Loads and stores where a participant stands.
+
+Every answer passes through here twice. Plain SQL serves it, because building these three
+statements through the ORM takes longer than running them.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from django.db import connection, transaction
+from django.utils import timezone
+
+from weighin.fieldwork.journey import Journey, Move
+from weighin.fieldwork.models import Answer, Flag, Outcome, Participant
+from weighin.steps.base import Doubt, Json
+from weighin.studies.definition import Definition
+from weighin.studies.lifecycle import mark_changed
+from weighin.studies.models import definition_of
+
+_FIND = """
+    SELECT p.id, p.study_id, p.seed, p.condition, p.block, p.position, p.outcome, p.is_test,
+           p.external_id, p.submission_id, p.last_seen_at, v.digest
+    FROM fieldwork_participant p JOIN studies_version v ON v.id = p.version_id
+    WHERE p.token = %s
+"""
+_ADVANCE = """
+    UPDATE fieldwork_participant SET position = %s, outcome = %s, last_seen_at = %s
+    WHERE id = %s AND position = %s AND outcome = 'in_progress'
+"""
+_INSERT = """
+    INSERT INTO fieldwork_answer
+        (participant_id, position, step, page, shown, given, seconds, answered_at)
+    VALUES (%s, %s, %s, %s, %s, %s, %s, %s)
+"""
+_encode = json.JSONEncoder(separators=(",", ":")).encode
+
+
+@dataclass(frozen=True)
+class Standing:
+    id: int
+    study_id: int
+    seed: int
+    condition: str
+    block: int
+    position: int
+    outcome: str
+    is_test: bool
+    external_id: str
+    submission_id: str
+    last_seen_at: datetime
+    digest: str
+
+    @property
+    def definition(self) -> Definition:
+        return definition_of(self.digest)
+
+    def journey(self) -> Journey:
+        def earlier_values() -> Iterable[Json]:
+            answers = Answer.objects.filter(
+                participant_id=self.id,
+                position__lt=self.position,
+                step__in=self.definition.question_steps,
+            )
+            return answers.order_by("position").values_list("given", flat=True)
+
+        return Journey(self.definition, self.seed, self.condition, self.block, earlier_values)
+
+
+def find_standing(token: str) -> Standing | None:
+    with connection.cursor() as cursor:
+        cursor.execute(_FIND, [token])
+        row = cursor.fetchone()
+    return Standing(*row) if row else None
+
+
+def store(standing: Standing, moves: Sequence[Move]) -> bool:
+    """Commit consecutive moves. False means that another request answered that page first."""
+    moments = [timezone.now()]
+    for move in moves[:0:-1]:
+        moments.insert(0, moments[0] - timedelta(seconds=move.seconds or 0))
+    stamps = [connection.ops.adapt_datetimefield_value(moment) for moment in moments]
+    doubts = [doubt for move in moves for doubt in move.doubts]
+    away = moments[0] - standing.last_seen_at.replace(tzinfo=standing.last_seen_at.tzinfo or UTC)
+    if away > timedelta(minutes=standing.definition.timeout_minutes):
+        doubts.append(Doubt("returned_late"))
+    last = moves[-1]
+    with transaction.atomic(), connection.cursor() as cursor:
+        outcome = last.ending or "in_progress"
+        cursor.execute(
+            _ADVANCE, [last.next_position, outcome, stamps[-1], standing.id, moves[0].position]
+        )
+        if not cursor.rowcount:
+            return False
+        for move, stamp in zip(moves, stamps, strict=True):
+            step, page, shown, values = move.recorded
+            texts = _encode(shown), _encode(values)
+            cursor.execute(
+                _INSERT, [standing.id, move.position, step, page, *texts, move.seconds, stamp]
+            )
+        if doubts:
+            Flag.objects.bulk_create(
+                Flag(participant_id=standing.id, name=name, detail=detail[:200])
+                for name, detail in doubts
+            )
+        if last.ending and not standing.is_test:
+            mark_changed(standing.study_id)
+    return True
+
+
+@transaction.atomic
+def withdraw(standing: Standing) -> None:
+    unfinished = Participant.objects.filter(pk=standing.id, outcome=Outcome.IN_PROGRESS)
+    if (
+        unfinished.update(outcome=Outcome.WITHDRAWN, last_seen_at=timezone.now())
+        and not standing.is_test
+    ):
+        mark_changed(standing.study_id)

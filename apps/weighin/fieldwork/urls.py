@@ -1,0 +1,9 @@
+from django.urls import path
+
+from weighin.fieldwork import entry_view, views
+
+urlpatterns = [
+    path("p/<slug:token>/", views.participate, name="participate"),
+    path("p/<slug:token>/withdraw/", views.withdraw, name="withdraw"),
+    path("s/<slug:slug>/", entry_view.enter, name="enter"),
+]

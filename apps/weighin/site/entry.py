@@ -1,0 +1,49 @@
+"""The `weighin` command."""
+
+import os
+import sys
+
+from django.core.management import execute_from_command_line
+from django.db import OperationalError
+
+from weighin.errors import InputError
+
+HELP = """\
+Weigh-in runs studies of how people judge machine-learning models.
+
+  demo       Load the examples, rehearse and analyse them, and serve
+  serve      Run the web server and a worker
+  worker     Run workers only
+  study      new, check, load, open or close a study
+  simulate   Fill a study's rehearsal with simulated participants
+  export     Write a study's tidy tables
+  analyze    Analyse a file of choices
+
+Add --help to a command for its options. `weighin help` lists Django's own commands too."""
+ACCOUNT_COMMANDS = ("createsuperuser", "changepassword")
+
+
+def prepare_environment() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "weighin.site.settings"
+    # The matrices are small, so threads only slow them down and make sums depend on timing.
+    for library in ("OMP", "OPENBLAS", "MKL"):
+        os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+
+
+def main() -> None:
+    if sys.argv[1:] in ([], ["--help"], ["-h"]):
+        print(HELP)
+        return
+    prepare_environment()
+    try:
+        if sys.argv[1] in ACCOUNT_COMMANDS:
+            execute_from_command_line(["weighin", "migrate", "--verbosity=0"])
+        execute_from_command_line(["weighin", *sys.argv[1:]])
+    except InputError as error:
+        sys.exit(str(error))
+    except OperationalError as error:
+        sys.exit(
+            f"The database cannot be used: {str(error).strip()}\nCheck DATABASE_URL and the data folder."
+        )
+    except KeyboardInterrupt:
+        sys.exit(130)

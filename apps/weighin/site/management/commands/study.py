@@ -1,0 +1,90 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.utils.text import slugify
+
+from weighin.analysis.scheduling import close_study
+from weighin.errors import InputError, suggest
+from weighin.fieldwork.links import platform_link
+from weighin.site.commands import WeighinCommand, migrate
+from weighin.studies import lifecycle
+from weighin.studies.files import EXAMPLES, STUDY_FILE, read_study
+from weighin.studies.models import Study
+from weighin.tables.folder import write_folder
+
+
+class Command(WeighinCommand):
+    help = "Copy, check, load, open or close a study."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        new = actions.add_parser("new", help="copy an example to edit")
+        new.add_argument("example", help=", ".join(EXAMPLES))
+        new.add_argument("folder", type=Path)
+        actions.add_parser("check", help="report every mistake in a study file").add_argument(
+            "file"
+        )
+        load = actions.add_parser("load", help="create a study, or give it a new version")
+        load.add_argument("file", help="a study file, its folder, or an example's name")
+        load.add_argument("--slug", help="the name in its link; default: from the file or folder")
+        actions.add_parser("open", help="admit participants").add_argument("slug")
+        actions.add_parser("close", help="stop new arrivals and queue the analysis").add_argument(
+            "slug"
+        )
+        actions.add_parser("list", help="list the studies")
+
+    def handle(self, *, action: str, **options: Any) -> None:
+        if action not in ("new", "check"):
+            migrate()
+        getattr(self, f"handle_{action}")(**options)
+
+    def handle_new(self, *, example: str, folder: Path, **_: Any) -> None:
+        if example not in EXAMPLES:
+            raise InputError(
+                f"There is no example called “{example}”. {suggest(example, EXAMPLES)}"
+            )
+        files = [path for path in EXAMPLES[example].parent.iterdir() if path.is_file()]
+        if taken := next((path.name for path in files if (folder / path.name).exists()), None):
+            raise InputError(f"{folder / taken} already exists. Choose another folder.")
+        write_folder(folder, [(path.name, [path.read_bytes()]) for path in files])
+        self.say(f"Edit {folder / STUDY_FILE}, then run `weighin study load` on it.")
+
+    def handle_check(self, *, file: str, **_: Any) -> None:
+        definition = read_study(_find(file)).definition
+        self.say(
+            f"{file} is valid: {len(definition.steps)} steps, up to {len(definition.pages)} pages."
+        )
+
+    def handle_load(self, *, file: str, slug: str | None, **_: Any) -> None:
+        path = _find(file)
+        named = path.resolve().parent.name if path.name == STUDY_FILE else path.resolve().stem
+        study = lifecycle.load_study(slug or slugify(named), read_study(path))
+        assert study.version is not None
+        self.say(f"Loaded {study.slug} ({study.state}), version {study.version.digest[:12]}.")
+
+    def handle_open(self, *, slug: str, **_: Any) -> None:
+        study = lifecycle.find_study(slug)
+        lifecycle.open_study(study)
+        self.say(f"{slug} is open. With `weighin serve` running, its link is")
+        self.say(platform_link(study, "http://127.0.0.1:8000"))
+
+    def handle_close(self, *, slug: str, **_: Any) -> None:
+        close_study(lifecycle.find_study(slug))
+        self.say(
+            f"{slug} is closed to new arrivals. Its analysis is queued for `weighin serve` to run."
+        )
+
+    def handle_list(self, **_: Any) -> None:
+        for slug, state in Study.objects.order_by("slug").values_list("slug", "state"):
+            self.say(f"{slug}\t{state}")
+
+
+def _find(file: str) -> Path:
+    """A file or folder of that name comes before the example."""
+    path = Path(file)
+    return (
+        EXAMPLES[file]
+        if file in EXAMPLES and not path.is_file() and not (path / STUDY_FILE).exists()
+        else path
+    )

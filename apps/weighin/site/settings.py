@@ -1,0 +1,157 @@
+"""Settings. Everything that an operator may change comes from the environment."""
+
+from os import environ
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+from platformdirs import user_data_path
+
+from weighin.errors import InputError
+from weighin.platforms import recaptcha
+from weighin.site.generated import kept_secret
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the templates inside the package; a checkout has them at its root.
+_ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parents[1]
+
+DATA_DIR = Path(environ.get("WEIGHIN_DATA_DIR") or user_data_path("weighin")).expanduser().resolve()
+try:
+    DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+    SECRET_KEY = environ.get("WEIGHIN_SECRET_KEY") or kept_secret(DATA_DIR / "secret-key", 50)
+except OSError as error:
+    raise InputError(
+        f"{DATA_DIR}: {error.strerror}. Set WEIGHIN_DATA_DIR to a folder you can write to."
+    ) from error
+
+PUBLIC_URL = environ.get("WEIGHIN_URL", "").rstrip("/")
+_public = urlsplit(PUBLIC_URL)
+if PUBLIC_URL and (_public.scheme not in ("http", "https") or not _public.hostname or _public.path):
+    raise InputError("WEIGHIN_URL has to be a bare address, such as https://studies.example.org.")
+ALLOWED_HOSTS = [
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    *environ.get("WEIGHIN_HOSTS", "").replace(",", " ").split(),
+]
+ALLOWED_HOSTS += [_public.hostname] if _public.hostname else []
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+RECAPTCHA_SECRET = environ.get("WEIGHIN_RECAPTCHA_SECRET", "")
+RECAPTCHA_VERIFY_URL = recaptcha.VERIFY_URL
+
+_database: dict[str, Any] = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": DATA_DIR / "weighin.sqlite3",
+    "OPTIONS": {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+    },
+}
+if _url := environ.get("DATABASE_URL"):
+    if not _url.startswith(("postgres://", "postgresql://")):
+        raise InputError("DATABASE_URL has to start with postgres://. Unset it to use SQLite.")
+    _database = dict(dj_database_url.parse(_url))
+    if _password_file := environ.get("DATABASE_PASSWORD_FILE"):
+        _database["PASSWORD"] = Path(_password_file).read_text().strip()
+DATABASES = {"default": _database | {"CONN_MAX_AGE": None}}
+
+BROKER_URL = environ.get("REDIS_URL") or f"sqla+sqlite:///{DATA_DIR / 'broker.sqlite3'}"
+BROKER_OPTIONS = (
+    {"socket_connect_timeout": 2, "socket_timeout": 5}
+    if environ.get("REDIS_URL")
+    else {"connect_args": {"timeout": 30}}
+)
+
+INSTALLED_APPS = [
+    "weighin.site",
+    "weighin.jobs",
+    "weighin.fieldwork",
+    "weighin.studies",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "axes",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "weighin.site.middleware.limit_uploads",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
+]
+ROOT_URLCONF = "weighin.site.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["weighin.fieldwork.filters"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_ASSETS / "static"]
+WHITENOISE_USE_FINDERS = True
+WHITENOISE_MAX_AGE = 600
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "img-src": ["'self'", "data:"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 2500
+MAX_UPLOAD_BYTES = 100_000_000
+
+LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
+LOGIN_REDIRECT_URL = "studies"
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "NumericPassword")
+]
+AXES_FAILURE_LIMIT = 10
+AXES_COOLOFF_TIME = 0.25
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_RESET_ON_SUCCESS = True
+AXES_VERBOSE = False
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["rest_framework.authentication.SessionAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+}
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+USE_I18N = False
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"django": {"level": "ERROR"}},
+}

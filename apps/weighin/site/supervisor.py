@@ -1,0 +1,104 @@
+"""Starts the web server and workers, restarts any that die, and stops them together."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import weighin
+from weighin.errors import InputError
+
+WEB_THREADS = 2
+GRACE_SECONDS = 5
+FAILED_START_SECONDS = 10
+WORKER = [sys.executable, "-m", "weighin.site.worker"]
+EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def web_command(host: str, port: int, processes: int) -> list[str]:
+    options = {
+        "interface": "wsgi",
+        "host": host,
+        "port": port,
+        "workers": processes,
+        "blocking-threads": WEB_THREADS,
+        "backpressure": 2048,
+        "log-level": "error",
+        "workers-kill-timeout": GRACE_SECONDS - 2,
+    }
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    return [
+        sys.executable,
+        "-m",
+        "granian",
+        *flags,
+        "--respawn-failed-workers",
+        "weighin.site.wsgi:application",
+    ]
+
+
+def check_port(host: str, port: int) -> None:
+    """The web server shares ports, so it would start beside a running one without complaint."""
+    try:
+        family = socket.getaddrinfo(host, port)[0][0]
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host."
+        ) from error
+
+
+def is_serving(host: str, port: int) -> bool:
+    with (
+        suppress(OSError),
+        socket.create_connection((EVERY_ADDRESS.get(host, host), port), timeout=1),
+    ):
+        return True
+    return False
+
+
+def supervise(commands: Sequence[Sequence[str]], announce: Callable[[], bool]) -> None:
+    """Runs until interrupted. `announce` is called until it returns true."""
+    # `manage.py` finds the package through the path, which children have to inherit.
+    paths = [str(Path(weighin.__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
+
+    def start(command: Sequence[str]) -> tuple[subprocess.Popen[bytes], float]:
+        return subprocess.Popen(
+            command, env=environment, stdin=subprocess.DEVNULL
+        ), time.monotonic()
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    children = [start(command) for command in commands]
+    announced = False
+    try:
+        while True:
+            time.sleep(0.5 if announced else 0.05)
+            announced = announced or announce()
+            for place, (child, started) in enumerate(children):
+                if (code := child.poll()) is None:
+                    continue
+                if code > 0 and not announced and time.monotonic() - started < FAILED_START_SECONDS:
+                    raise InputError("The server could not start. Its error is above.")
+                children[place] = start(commands[place])
+    except KeyboardInterrupt:
+        pass
+    finally:
+        _stop([child for child, _ in children])
+
+
+def _stop(children: Sequence[subprocess.Popen[bytes]]) -> None:
+    for child in children:
+        child.terminate()
+    deadline = time.monotonic() + GRACE_SECONDS
+    for child in children:
+        try:
+            child.wait(max(deadline - time.monotonic(), 0.1))
+        except subprocess.TimeoutExpired:
+            # A job cut short here is queued again from its row.
+            child.kill()

@@ -1,0 +1,62 @@
+"""One Celery worker process, which also looks for lost jobs and stale analyses."""
+
+import logging
+import os
+import time
+import warnings
+from threading import Thread
+
+import django
+from celery.exceptions import SecurityWarning
+
+from weighin.site.entry import prepare_environment
+
+prepare_environment()
+django.setup()
+
+from django.db import close_old_connections  # noqa: E402 - models need Django set up
+
+from weighin.analysis.handlers import HANDLERS  # noqa: E402
+from weighin.analysis.scheduling import refresh_stale_analyses  # noqa: E402
+from weighin.jobs.broker import RUN_JOB, celery_app  # noqa: E402
+from weighin.jobs.queue import recover  # noqa: E402
+from weighin.jobs.runner import run_job  # noqa: E402
+
+SWEEP_SECONDS = 2
+app = celery_app()
+
+
+@app.task(name=RUN_JOB)
+def run(*, job_id: int) -> None:
+    try:
+        run_job(job_id, HANDLERS)
+    finally:
+        close_old_connections()
+
+
+def sweep() -> None:
+    while True:
+        try:
+            recover()
+            refresh_stale_analyses()
+        except Exception:
+            logging.getLogger(__name__).exception("The sweep failed, and will be tried again")
+        close_old_connections()
+        time.sleep(SWEEP_SECONDS)
+
+
+if __name__ == "__main__":
+    if hasattr(os, "nice"):
+        # People who are answering come before analyses.
+        os.nice(5)
+    # The warning is about running untrusted messages as root, and ours hold only a number.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
+    Thread(target=sweep, daemon=True).start()
+    options = [
+        "--pool=solo",
+        "--concurrency=1",
+        "--without-gossip",
+        "--without-mingle",
+        "--without-heartbeat",
+    ]
+    app.worker_main(["--quiet", "worker", *options, f"--hostname={os.getpid()}@%h"])

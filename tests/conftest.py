@@ -1,0 +1,25 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    folder = os.environ.get("WEIGHIN_REFERENCE_DATA")
+    if not folder:
+        pytest.skip("WEIGHIN_REFERENCE_DATA is unset")
+    return Path(folder)
+
+
+@pytest.fixture
+def researcher(client, django_user_model):
+    client.force_login(
+        django_user_model.objects.create_user("researcher"),
+        "django.contrib.auth.backends.ModelBackend",
+    )
+    return client
