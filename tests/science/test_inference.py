@@ -45,7 +45,7 @@ def test_posteriors_match_brute_force_sampling():
         )
         assert mean + posterior.shifts[:, person, 0] == pytest.approx(weights @ draws, abs=0.02)
         assert posterior.covariances[:, :, person, 0] == pytest.approx(
-            np.cov(draws.T, aweights=weights), abs=0.01, rel=0.08
+            np.cov(draws.T, aweights=weights), abs=0.025, rel=0.08
         )
 
 

@@ -2,9 +2,7 @@
 
 import secrets
 from dataclasses import replace
-from typing import cast
 
-from csp.decorators import csp_update
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.http.request import split_domain_port
@@ -126,26 +124,23 @@ def _consent_page(
     definition = study.definition
     lacks_id = definition.platform.require_id and not arrival.external_id
 
-    def render(request: HttpRequest) -> HttpResponse:
-        return pages.step_page(
-            definition,
-            Journey(definition, seed=0).page(0),
-            form,
-            errors,
-            action=request.get_full_path(),
-            ticket=posted(form, "_ticket") or secrets.token_hex(16),
-            version=study.version,
-            asks_id=not arrival.is_test and (arrival.unfilled or lacks_id or "_id" in form),
-            typed_id=posted(form, "_id"),
-            is_test=arrival.is_test,
-        )
-
-    if not definition.captcha:
-        return render(request)
-    allowed = dict.fromkeys(
-        ["script-src", "frame-src", "connect-src"], ("'self'", *recaptcha.SOURCES)
+    response = pages.step_page(
+        definition,
+        Journey(definition, seed=0).page(0),
+        form,
+        errors,
+        action=request.get_full_path(),
+        ticket=posted(form, "_ticket") or secrets.token_hex(16),
+        version=study.version,
+        asks_id=not arrival.is_test and (arrival.unfilled or lacks_id or "_id" in form),
+        typed_id=posted(form, "_id"),
+        is_test=arrival.is_test,
     )
-    return cast(HttpResponse, csp_update(allowed)(render)(request))
+    if definition.captcha:
+        response["Content-Security-Policy"] = settings.CONTENT_SECURITY_POLICY.replace(
+            "default-src", f"default-src {' '.join(recaptcha.SOURCES)}"
+        )
+    return response
 
 
 def _closed_page(study: Study, arrival: Arrival) -> HttpResponse:

@@ -1,5 +1,6 @@
 """Renders what participants see."""
 
+import hmac
 import time
 from collections.abc import Mapping
 from typing import cast
@@ -7,7 +8,7 @@ from typing import cast
 from django.conf import settings
 from django.http import HttpResponse
 from django.template.loader import render_to_string
-from django.utils.crypto import constant_time_compare, salted_hmac
+from django.utils.crypto import constant_time_compare
 
 from weighin.fieldwork.journey import Page
 from weighin.steps.base import Ending, Form, Json, posted
@@ -38,9 +39,7 @@ def respond(template: str, context: Json, status: int = 200) -> HttpResponse:
 
 
 def _signature(milliseconds: str) -> str:
-    return salted_hmac("shown", milliseconds, settings.SECRET_KEY, algorithm="sha256").hexdigest()[
-        :16
-    ]
+    return hmac.digest(settings.SECRET_KEY.encode(), f"shown {milliseconds}".encode(), "sha256").hex()[:16]
 
 
 def seconds_on_page(form: Form) -> float | None:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from django.db import connection, transaction
+from django.db import connection, connections, transaction
 from django.utils import timezone
 
 from weighin.fieldwork.journey import Journey, Move
@@ -20,10 +20,9 @@ from weighin.studies.lifecycle import mark_changed
 from weighin.studies.models import definition_of
 
 _FIND = """
-    SELECT p.id, p.study_id, p.seed, p.condition, p.block, p.position, p.outcome, p.is_test,
-           p.external_id, p.submission_id, p.last_seen_at, v.digest
-    FROM fieldwork_participant p JOIN studies_version v ON v.id = p.version_id
-    WHERE p.token = %s
+    SELECT id, study_id, seed, condition, block, position, outcome, is_test, external_id,
+           submission_id, last_seen_at, (SELECT digest FROM studies_version v WHERE v.id = version_id)
+    FROM fieldwork_participant WHERE token = %s
 """
 _ADVANCE = """
     UPDATE fieldwork_participant SET position = %s, outcome = %s, last_seen_at = %s
@@ -80,13 +79,14 @@ def store(standing: Standing, moves: Sequence[Move]) -> bool:
     moments = [timezone.now()]
     for move in moves[:0:-1]:
         moments.insert(0, moments[0] - timedelta(seconds=move.seconds or 0))
-    stamps = [connection.ops.adapt_datetimefield_value(moment) for moment in moments]
+    database = connections["default"]
+    stamps = [database.ops.adapt_datetimefield_value(moment) for moment in moments]
     doubts = [doubt for move in moves for doubt in move.doubts]
     away = moments[0] - standing.last_seen_at.replace(tzinfo=standing.last_seen_at.tzinfo or UTC)
     if away > timedelta(minutes=standing.definition.timeout_minutes):
         doubts.append(Doubt("returned_late"))
     last = moves[-1]
-    with transaction.atomic(), connection.cursor() as cursor:
+    with transaction.atomic(), database.cursor() as cursor:
         outcome = last.ending or "in_progress"
         cursor.execute(
             _ADVANCE, [last.next_position, outcome, stamps[-1], standing.id, moves[0].position]

@@ -13,7 +13,7 @@ from pathlib import Path
 import weighin
 from weighin.errors import InputError
 
-WEB_THREADS = 2
+WEB_THREADS = 3
 GRACE_SECONDS = 5
 FAILED_START_SECONDS = 10
 WORKER = [sys.executable, "-m", "weighin.site.worker"]

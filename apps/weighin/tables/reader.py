@@ -134,8 +134,8 @@ def _sources(name: str, data: bytes) -> Iterator[Source]:
                 raise InputError(f"{name}: the workbook is too large. Save the sheet as CSV.")
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for sheet in workbook.sheet_names:
-            cells = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
-            yield partial(_sheet_rows, cells)
+            cells = workbook.get_sheet_by_name(sheet, load_merged_cells=False)
+            yield partial(_sheet_rows, cells.to_python(skip_empty_area=False))
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{name}: the workbook cannot be read. Save it again, as CSV.") from error
 
