@@ -39,7 +39,9 @@ def respond(template: str, context: Json, status: int = 200) -> HttpResponse:
 
 
 def _signature(milliseconds: str) -> str:
-    return hmac.digest(settings.SECRET_KEY.encode(), f"shown {milliseconds}".encode(), "sha256").hex()[:16]
+    return hmac.digest(
+        settings.SECRET_KEY.encode(), f"shown {milliseconds}".encode(), "sha256"
+    ).hex()[:16]
 
 
 def seconds_on_page(form: Form) -> float | None:

@@ -98,6 +98,9 @@ class Likelihood:
         steps correct that estimate, which matters in small samples and far from the mode.
         """
         centre, precision = start.prior()
+        # Rounding noise in the likelihood grows with the root of the sample's size.
+        people = sum(len(sites.block.people) for sites in self.sites)
+        tolerance *= max(1, (people / 1000) ** 0.5)
 
         def evaluate(population: Population) -> _Point:
             log_odds, gradient, information = self.derivatives(population, weights)
