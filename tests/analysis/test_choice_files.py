@@ -97,6 +97,10 @@ def test_a_malformed_file_names_the_row_and_the_cause(rows, message):
         (b"participant,task,alternative,chosen\n", "0 attribute columns"),
         (b"participant,task,alternative,chosen,x,X\n", "two columns are called “x”"),
         (b"participant,task,alternative,chosen,x,x_sd\n", "need “x_sd” as a column name"),
+        (
+            b"participant;task;alternative;chosen;x\na;1;1;1;750\na;1;2;0;1.250",
+            "row 3: “1.250” in “x” could be 1.25 or 1250",
+        ),
         (b"PK\x03\x04broken", "workbook cannot be read"),
     ],
 )

@@ -17,7 +17,7 @@ from weighin.science.work import ignore_progress, run_here
 
 def results(choices, attributes=None, segments=None):
     options = {"segments": segments, "seed": 0, "start": run_here, "progress": ignore_progress}
-    return run_choices(choices, attributes or {}, Origin("Test"), **options).files
+    return run_choices(choices, attributes or {}, Origin("Test"), **options).files(Origin("Test"))
 
 
 def findings(files):

@@ -19,7 +19,7 @@ from tests.support.studies import (
 from tests.support.visitor import Visitor, arrive
 from weighin.errors import InputError
 from weighin.fieldwork.models import Answer, Participant
-from weighin.studies import lifecycle
+from weighin.fieldwork.versions import load_study
 
 pytestmark = pytest.mark.django_db
 ENDINGS = {
@@ -195,9 +195,7 @@ def test_people_are_served_and_scored_by_the_version_they_began():
     study = open_study(INFORMATION, CHECK, questionnaire(COLOUR | {"id": "old"}))
     early = arrive("early")
     early.advance(1)
-    lifecycle.load_study(
-        "demo", checked(INFORMATION, CHECK | {"questions": [COLOUR | {"correct": "Blue"}]})
-    )
+    load_study("demo", checked(INFORMATION, CHECK | {"questions": [COLOUR | {"correct": "Blue"}]}))
     early.advance(colour="Red")
     arrive("late").advance(colour="Red")
     assert [(row["check"], row["old"]) for row in exported(study)["participants.csv"]] == [
@@ -208,10 +206,10 @@ def test_people_are_served_and_scored_by_the_version_they_began():
 
 def test_metrics_cannot_change_under_people_who_have_answered():
     open_study(LOANS)
-    lifecycle.load_study("demo", checked(LOANS | {"metrics": ["precision"]}))
+    load_study("demo", checked(LOANS | {"metrics": ["precision"]}))
     arrive().advance(2)
-    with pytest.raises(InputError, match="its metrics were precision"):
-        lifecycle.load_study("demo", checked(LOANS))
+    with pytest.raises(InputError, match="Its metrics were precision"):
+        load_study("demo", checked(LOANS))
 
 
 def test_researchers_text_stays_text():

@@ -9,6 +9,7 @@ from tests.support.visitor import Visitor, arrive
 from weighin.fieldwork import arrival
 from weighin.fieldwork.links import preview_key
 from weighin.fieldwork.models import Participant
+from weighin.fieldwork.versions import load_study
 from weighin.studies import lifecycle
 
 pytestmark = pytest.mark.django_db
@@ -73,7 +74,7 @@ def test_a_required_id_is_asked_for():
 
 
 def test_previews_and_testers_start_afresh_and_count_nowhere():
-    study = lifecycle.load_study(
+    study = load_study(
         "demo", checked(LOANS, places=1, platform={"name": "prolific", "testers": ["me"]})
     )
     assert "not open yet" in arrive().page.text
@@ -99,7 +100,7 @@ def test_closing_stops_newcomers_and_lets_others_finish():
 def test_nobody_consents_to_a_text_they_did_not_see():
     study = open_study(INFORMATION)
     visitor = arrive()
-    lifecycle.load_study("demo", checked(steps=[CONSENT | {"text": "New terms"}, INFORMATION]))
+    load_study("demo", checked(steps=[CONSENT | {"text": "New terms"}, INFORMATION]))
     assert "New terms" in visitor.submit(consent="yes").text
     assert not study.participants.exists()
     assert "About" in visitor.submit(consent="yes").text

@@ -6,7 +6,7 @@ from scipy.stats import false_discovery_control, fisher_exact
 
 from tests.support.studies import rows_of
 from weighin.science.choices.lift import lift_table
-from weighin.science.multiplicity import false_discovery_adjusted
+from weighin.science.p_values import false_discovery_adjusted
 
 
 def test_all_85_published_lifts_come_from_their_counts_and_none_is_supported(reference):

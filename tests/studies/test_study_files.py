@@ -64,13 +64,21 @@ def test_every_mistake_is_reported_at_once_with_its_line_and_a_remedy():
             + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(9)),
             "100,000 entries",
         ),
+        (
+            "title: Approved as IRB #14\nsteps: [{type: consent, id: a, title: a}]",
+            "line 1: YAML drops everything",
+        ),
+        (
+            "platform: {testers: [Under $25,000]}\ntitle: a\nsteps: [{type: consent, id: a, title: a}]",
+            "line 1: YAML splits “Under $25,000”",
+        ),
         ("#" * 1_000_001, "up to 1 MB"),
         (
             "title: a\nsteps:\n  - {type: information, id: a, title: a}",
             "line 3: Everybody has to meet a consent step",
         ),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_file_that_cannot_be_a_study_is_refused(text, message):
     assert message in problems(text)[0]

@@ -8,6 +8,7 @@ import yaml
 from weighin.analysis.handlers import HANDLERS
 from weighin.exports.snapshot import Snapshot
 from weighin.exports.tidy import export_files
+from weighin.fieldwork.versions import load_study
 from weighin.jobs.models import Job
 from weighin.jobs.runner import run_job
 from weighin.studies import lifecycle
@@ -56,13 +57,13 @@ def checked(*later_steps, tables=None, **settings):
 
 
 def open_study(*steps, slug="demo", **settings):
-    study = lifecycle.load_study(slug, checked(*steps, **settings))
+    study = load_study(slug, checked(*steps, **settings))
     lifecycle.open_study(study)
     return study
 
 
 def open_example(name):
-    study = lifecycle.load_study(name, read_study(EXAMPLES[name]))
+    study = load_study(name, read_study(EXAMPLES[name]))
     lifecycle.open_study(study)
     return study
 

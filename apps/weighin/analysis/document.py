@@ -2,7 +2,7 @@
 
 import json
 from base64 import b64encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from math import isfinite
@@ -106,27 +106,30 @@ class Origin:
         ] * bool(rows)
 
 
-class Results(NamedTuple):
-    files: dict[str, bytes]
-    headlines: Sequence[str]
+class Report(NamedTuple):
+    sections: Sequence[Section]
+    tables: Mapping[str, bytes] = {}
+    """The result files that go with it."""
+    headlines: Sequence[str] = ()
     """What someone who reads nothing else should know."""
 
-
-def report_files(origin: Origin, sections: Sequence[Section]) -> dict[str, bytes]:
-    context = {"origin": origin, "sections": [section for section in sections if section.blocks]}
-    styles = "".join(
-        Path(str(finders.find(f"weighin/{name}.css"))).read_text("utf-8")
-        for name in ("base", "report")
-    )
-    files = {
-        "report.html": render_to_string(
-            "analysis/report.html", context | {"styles": styles}
-        ).encode(),
-        FRAGMENT: render_to_string("analysis/sections.html", context).encode(),
-    }
-    for block in (block for section in sections for block in section.blocks):
-        files |= block.files() if isinstance(block, Figure) else {}
-    return files
+    def files(self, origin: Origin) -> dict[str, bytes]:
+        context = {
+            "origin": origin,
+            "sections": [section for section in self.sections if section.blocks],
+        }
+        sheets = (Path(str(finders.find(f"weighin/{name}.css"))) for name in ("base", "report"))
+        styles = "".join(sheet.read_text("utf-8") for sheet in sheets)
+        files = {
+            "report.html": render_to_string(
+                "analysis/report.html", context | {"styles": styles}
+            ).encode(),
+            FRAGMENT: render_to_string("analysis/sections.html", context).encode(),
+            **self.tables,
+        }
+        for block in (block for section in self.sections for block in section.blocks):
+            files |= block.files() if isinstance(block, Figure) else {}
+        return files
 
 
 def versions() -> dict[str, str]:

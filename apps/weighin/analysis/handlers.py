@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from weighin.analysis import scheduling
 from weighin.analysis.choices.inputs import read_attributes, read_choices
 from weighin.analysis.choices.run import run_choices
-from weighin.analysis.document import Origin, Section, Text, report_files
+from weighin.analysis.document import Origin, Report, Section, Text
 from weighin.exports.snapshot import Snapshot
 from weighin.exports.tidy import Tidy, groups_table, trial_table
 from weighin.jobs.runner import PART_HANDLERS, Handler, Run
@@ -35,7 +35,7 @@ def _analyze_choice_files(
         seed=seed,
         start=run.start,
         progress=run.progress,
-    ).files
+    ).files(origin)
 
 
 def analyze_study(run: Run) -> Mapping[str, bytes]:
@@ -51,7 +51,7 @@ def analyze_study(run: Run) -> Mapping[str, bytes]:
                 run, origin, choices, _as_file(groups_table(snapshot, snapshot.included))
             )
     text = "No included participant has answered a task, so there is nothing to fit."
-    return report_files(origin, [Section("Findings", [Text(text, "lead")]), *origin.sections()])
+    return Report([Section("Findings", [Text(text, "lead")]), *origin.sections()]).files(origin)
 
 
 def analyze_files(run: Run) -> Mapping[str, bytes]:

@@ -17,6 +17,7 @@ from weighin.exports.tidy import export_files
 from weighin.fieldwork import links
 from weighin.fieldwork.counts import count_participants
 from weighin.fieldwork.models import Flag, Outcome
+from weighin.fieldwork.versions import load_study
 from weighin.jobs.models import Job
 from weighin.rehearsal.simulation import check_request
 from weighin.studies import lifecycle
@@ -48,9 +49,7 @@ def study_list(request: HttpRequest) -> HttpResponse:
 def _load_upload(form: StudyUploadForm, slug: str) -> Study | None:
     files = form.cleaned_data["study_files"]
     try:
-        return lifecycle.load_study(
-            slug, check_uploaded(form.study_name, files[form.study_name], files)
-        )
+        return load_study(slug, check_uploaded(form.study_name, files[form.study_name], files))
     except InputError as error:
         form.add_error(None, ValidationError(str(error).splitlines()))
         return None
@@ -82,7 +81,7 @@ def add_example(request: HttpRequest) -> HttpResponse:
     while Study.objects.filter(slug=slug).exists():
         copies += 1
         slug = f"{example}-{copies}"
-    lifecycle.load_study(slug, read_study(EXAMPLES[example]))
+    load_study(slug, read_study(EXAMPLES[example]))
     return redirect("study", slug)
 
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 from weighin.exports.snapshot import Person, Snapshot
 from weighin.fieldwork.exclusion import REASONS
 from weighin.fieldwork.models import Outcome
-from weighin.steps.base import Column
+from weighin.steps.base import Column, Json
 from weighin.tables.folder import Files
 from weighin.tables.writer import csv_chunks
 
@@ -114,8 +114,19 @@ def groups_table(snapshot: Snapshot, people: Sequence[Person]) -> Tidy:
         )
         for name, grouping in groups.items()
     ]
+
+    def group(name: str, person: Person, known: Json) -> str | None:
+        grouping, own = groups[name], person.definition.groups.get(name)
+        column, answer = (
+            snapshot.definition.columns.get(grouping.question),
+            known.get(grouping.question),
+        )
+        # The newest version cannot name an option that it no longer offers.
+        retired = column and column.type == "category" and answer not in column.codes
+        return (own if own and retired else grouping).group_of(known)
+
     rows = (
-        [person.number, *(grouping.group_of(known) for grouping in groups.values())]
+        [person.number, *(group(name, person, known) for name in groups)]
         for person, known in snapshot.known(people)
     )
     return Tidy("attributes", [PARTICIPANT, *columns], rows)

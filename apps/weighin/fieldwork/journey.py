@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from weighin.steps.base import Doubt, Ending, Form, Json, Recorded, Step, Visit
-from weighin.steps.rules import holds
+from weighin.steps.rules import Rule, holds
 from weighin.studies.definition import Definition
 
 
@@ -29,6 +29,14 @@ class Page:
     shown: Json
 
 
+def contradictions(rules: Iterable[Rule], known: Json, just_given: Json) -> list[Doubt]:
+    return [
+        Doubt("contradiction", " and ".join(rule)[:200])
+        for rule in rules
+        if not just_given.keys().isdisjoint(rule) and holds(rule, known)
+    ]
+
+
 @dataclass
 class Journey:
     definition: Definition
@@ -37,6 +45,8 @@ class Journey:
     block: int = 0
     earlier_values: Callable[[], Iterable[Json]] = list
     """The answers so far to steps with questions. Most pages never need them."""
+    newest: Callable[[], Definition | None] = lambda: None
+    """The study's current version, whose exclusion rules hold for everybody."""
 
     @cached_property
     def _levels(self) -> dict[str, str]:
@@ -69,11 +79,9 @@ class Journey:
         def known_now() -> Json:
             return self._known | facts
 
-        doubts = [
-            Doubt("contradiction", " and ".join(rule))
-            for rule in self.definition.exclusions.contradictions
-            if not facts.keys().isdisjoint(rule) and holds(rule, known_now())
-        ]
+        doubts = []
+        if facts and (rules := (self.newest() or self.definition).exclusions.contradictions):
+            doubts = contradictions(rules, known_now(), facts)
         pages, following = self.definition.pages, page.position + 1
         while following < len(pages) and not reply.ending:
             candidate, index = pages[following]

@@ -17,7 +17,7 @@ from weighin.fieldwork.models import Answer, Flag, Outcome, Participant
 from weighin.steps.base import Doubt, Json
 from weighin.studies.definition import Definition
 from weighin.studies.lifecycle import mark_changed
-from weighin.studies.models import definition_of
+from weighin.studies.models import Study, definition_of
 
 _FIND = """
     SELECT id, study_id, seed, condition, block, position, outcome, is_test, external_id,
@@ -64,7 +64,14 @@ class Standing:
             )
             return answers.order_by("position").values_list("given", flat=True)
 
-        return Journey(self.definition, self.seed, self.condition, self.block, earlier_values)
+        def newest() -> Definition:
+            return definition_of(
+                Study.objects.values_list("version__digest", flat=True).get(pk=self.study_id)
+            )
+
+        return Journey(
+            self.definition, self.seed, self.condition, self.block, earlier_values, newest
+        )
 
 
 def find_standing(token: str) -> Standing | None:
@@ -101,7 +108,7 @@ def store(standing: Standing, moves: Sequence[Move]) -> bool:
             )
         if doubts:
             Flag.objects.bulk_create(
-                Flag(participant_id=standing.id, name=name, detail=detail[:200])
+                Flag(participant_id=standing.id, name=name, detail=detail)
                 for name, detail in doubts
             )
         if last.ending and not standing.is_test:

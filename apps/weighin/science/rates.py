@@ -33,7 +33,11 @@ def clustered_rate(events: Floats, chances: Floats) -> Rate:
     if hits in (0, total):
         # Nothing varies, so nothing shows that one person's chances are independent.
         size = total**2 / (chances**2).sum()
-    spread = stdtrit(people - 1, 0.975) ** 2 / size
+    return Rate(round(hits), round(total), *wilson_interval(rate, size, people))
+
+
+def wilson_interval(rate: float, effective_size: float, people: int) -> tuple[float, float]:
+    spread = stdtrit(people - 1, 0.975) ** 2 / effective_size
     centre = (rate + spread / 2) / (1 + spread)
     margin = np.sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)
-    return Rate(round(hits), round(total), max(centre - margin, 0.0), min(centre + margin, 1.0))
+    return float(np.clip(centre - margin, 0, rate)), float(np.clip(centre + margin, rate, 1))

@@ -152,7 +152,7 @@ class ModelChoice(Step):
 
     @cached_property
     def crowded(self) -> bool:
-        """Whether words have to be broken for all the columns to fit a phone."""
+        """Whether the columns are too wide to stand side by side on a phone."""
         headings = [self.group.label, self.qualification.label, self.outcome.label, *self.models]
         columns = zip(headings, [*self._words, self._words[2], self._words[2]], strict=True)
         longest = (max(map(len, " ".join([top, *cells]).split())) for top, cells in columns)
@@ -215,8 +215,13 @@ class ModelChoice(Step):
                     yield (page + 1, shown["repeats"], number, *case, first, second)
 
     def conflict(self, earlier: Step) -> str | None:
-        if isinstance(earlier, ModelChoice) and earlier.metrics != self.metrics:
-            return f"its metrics were {', '.join(earlier.metrics)}"
+        if not isinstance(earlier, ModelChoice):
+            return None
+        if earlier.metrics != self.metrics:
+            return f"Its metrics were {', '.join(earlier.metrics)}."
+        for (no, yes), (was_no, was_yes) in zip(self._words, earlier._words, strict=True):
+            if no == was_yes != yes or yes == was_no != no:
+                return f"“{was_yes}” and “{was_no}” have changed sides."
         return None
 
 

@@ -36,6 +36,10 @@ class Match(Spec):
         values = context.questions[question]
         if bool(self.any_of) == (self.at_least is not None or self.at_most is not None):
             yield "Give either a list of answers, or a range with at_least or at_most."
+        elif (
+            self.at_least is not None and self.at_most is not None and self.at_least > self.at_most
+        ):
+            yield "Nothing is in this range: at_least is above at_most. Swap them."
         elif values is None:
             if self.any_of:
                 yield f"“{question}” has no options. Use a range, such as {{at_least: 5}}."

@@ -74,10 +74,7 @@ def check_study(name: str, source: bytes, read: Callable[[str], bytes]) -> Study
         document = parse_yaml(source.decode(encoding_of(name, source)))
     except UnreadableError as error:
         raise InputError(f"{name}, line {error.line}: {error}") from error
-    problems = [
-        (line, f"“{key}” is given twice. Remove one.") for line, key in document.repeated_keys
-    ]
-    problems += _opening_problems(document)
+    problems = [*document.problems, *_opening_problems(document)]
     try:
         definition = Definition.model_validate(document.data, context=Checking(read_and_keep))
     except ValidationError as error:

@@ -4,7 +4,6 @@ import re
 from hashlib import sha256
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
@@ -33,17 +32,14 @@ def mark_changed(study_id: int) -> None:
     Study.objects.filter(pk=study_id).update(revision=F("revision") + 1)
 
 
-@transaction.atomic
-def load_study(slug: str, files: StudyFiles) -> Study:
-    """Create the study or give it a new version. People in progress keep the one they began."""
+def claim_slug(slug: str) -> Study:
+    """The study of that name, locked. A new one has no version until the caller gives it one."""
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,59}", slug) or slug.endswith(REHEARSAL_SUFFIX):
         raise InputError(
             f"“{slug}” cannot name a study. Use up to 60 lower-case letters, digits and hyphens, "
             f"not ending in “{REHEARSAL_SUFFIX}”."
         )
-    study = lock(Study.objects.get_or_create(slug=slug)[0])
-    _refuse_conflicts(study, files)
-    return adopt(study, files)
+    return lock(Study.objects.get_or_create(slug=slug)[0])
 
 
 def adopt(study: Study, files: StudyFiles) -> Study:
@@ -67,17 +63,6 @@ def files_of(version: Version) -> StudyFiles:
     return StudyFiles(
         version.definition, {file.name: bytes(file.content) for file in version.files.all()}
     )
-
-
-def _refuse_conflicts(study: Study, files: StudyFiles) -> None:
-    for version in study.versions.filter(participants__is_test=False).distinct():
-        for earlier in version.definition.steps:
-            for step in files.definition.steps:
-                if reason := step.conflict(earlier):
-                    raise InputError(
-                        f"People have answered a version of “{study.slug}” that this one cannot be "
-                        f"pooled with: {reason}. Restore that, or load this file under a new name."
-                    )
 
 
 def open_study(study: Study) -> None:

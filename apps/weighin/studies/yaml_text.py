@@ -3,7 +3,9 @@
 Scalars stay text, and the schema converts them. So `No`, `18:30` and `007` mean what they say.
 """
 
+import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import yaml
@@ -12,6 +14,8 @@ from weighin.steps.spec import Place
 
 MAX_ENTRIES = 100_000
 MAX_DEPTH = 20
+_CUT_BY_COMMENT = re.compile(r"[ \t]+#[^\s#]")
+_SPLIT_NUMBER = re.compile(r"[^\d,]\d{1,3},\d{3}\b|\d,0\d\d\b|\d,\d{3}[^\d,]")
 
 
 class UnreadableError(Exception):
@@ -24,7 +28,8 @@ class UnreadableError(Exception):
 class Document:
     data: object = None
     lines: dict[Place, int] = field(default_factory=dict)
-    repeated_keys: list[tuple[int, str]] = field(default_factory=list)
+    problems: list[tuple[int, str]] = field(default_factory=list)
+    """Lines that YAML accepts but reads differently from how they were meant."""
 
     def locate(self, place: Place) -> Place:
         """The nearest entry that the file really has."""
@@ -80,8 +85,24 @@ def _plain(node: yaml.Node, place: Place, document: Document) -> object:
             raise UnreadableError(
                 node.start_mark.line + 1, "Type this character without an escape."
             )
+        if (
+            not node.style
+            and node.value
+            and _CUT_BY_COMMENT.match(node.end_mark.buffer or "", node.end_mark.pointer)
+        ):
+            message = "YAML drops everything from “#”. Put the text in quotes, or a space after the “#” of a comment."
+            document.problems.append((node.end_mark.line + 1, message))
         return None if node.tag.endswith(":null") else node.value
     if isinstance(node, yaml.SequenceNode):
+        for before, after in pairwise(node.value):
+            joined = (
+                f"{before.value},{after.value}"
+                if isinstance(before, yaml.ScalarNode) and isinstance(after, yaml.ScalarNode)
+                else ""
+            )
+            if before.end_mark.index + 1 == after.start_mark.index and _SPLIT_NUMBER.search(joined):
+                message = f"YAML splits “{joined}” at its comma. Put it in quotes, or a space after the comma."
+                document.problems.append((after.start_mark.line + 1, message))
         for index, item in enumerate(node.value):
             document.lines[(*place, index)] = item.start_mark.line + 1
         return [_plain(item, (*place, index), document) for index, item in enumerate(node.value)]
@@ -91,7 +112,7 @@ def _plain(node: yaml.Node, place: Place, document: Document) -> object:
         if not isinstance(key, yaml.ScalarNode):
             raise UnreadableError(line, "A key has to be plain text. Put quotes around this entry.")
         if key.value in mapping:
-            document.repeated_keys.append((line, key.value))
+            document.problems.append((line, f"“{key.value}” is given twice. Remove one."))
             continue
         document.lines[(*place, key.value)] = line
         mapping[key.value] = _plain(value, (*place, key.value), document)

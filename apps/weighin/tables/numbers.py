@@ -38,14 +38,20 @@ class NumberReader:
     def __init__(self, table: Table, columns: Sequence[str]) -> None:
         self.table = table
         places = [table.columns.index(column) for column in columns]
-        sample = {cells[at] for _, cells in islice(table.rows(), SAMPLED_ROWS) for at in places}
+        rows = [cells for _, cells in islice(table.rows(), SAMPLED_ROWS)]
+        sample = {cells[at].strip() for cells in rows for at in places}
+        # Where the comma is not the separator it may be the decimal mark, and 1.250 may be 1250.
+        self.suspects_points = table.separator not in ("", ",") and any(
+            "." in cell for cell in sample
+        )
         self.mark = ""
-        if any("," in cell for cell in sample):
+        if self.suspects_points or any("," in cell for cell in sample):
             marks = {mark for cell in sample if len(fits := _readings(cell)) == 1 for mark in fits}
             self.mark = marks.pop() if len(marks) == 1 else ""
+        self.plain = self.mark == "." or not (self.mark or self.suspects_points)
 
     def column(self, name: str, rows: Sequence[int], cells: Sequence[str]) -> NDArray[np.float64]:
-        if self.mark != "," and "_" not in "".join(cells):
+        if self.plain and "_" not in "".join(cells):
             try:
                 values = np.fromiter(map(float, cells), float, len(cells))
                 if (np.abs(values) < LARGEST).all():
@@ -59,13 +65,21 @@ class NumberReader:
         shown = clean_cell(cell)[:40]
         if not shown:
             raise self.table.problem(row, f"“{name}” is empty. Enter a number.")
-        if "," in cell and not self.mark and len(set(readings.values())) > 1:
+        if (
+            len(set(readings.values())) > 1
+            and not self.mark
+            and ("," in cell or self.suspects_points)
+        ):
+            small, large = sorted(readings.values(), key=abs)
             raise self.table.problem(
                 row,
-                f"“{shown}” in “{name}” could be {readings[',']:g} or {readings['.']:g}. "
-                "Save the file with a decimal point and no thousands separators.",
+                f"“{shown}” in “{name}” could be {small:g} or {large:g}. "
+                "Save the file with commas between cells, a decimal point and no thousands separators.",
             )
         value = readings.get(self.mark, next(iter(readings.values()), np.nan))
         if not abs(value) < LARGEST:
-            raise self.table.problem(row, f"“{shown}” in “{name}” is not a number. Enter one.")
+            raise self.table.problem(
+                row,
+                f"“{shown}” in “{name}” is not a number. Correct it, or remove the column if it holds text.",
+            )
         return value

@@ -52,6 +52,8 @@ class Table:
     source: Source
     header: Row
     kept: tuple[int, ...]
+    separator: str
+    """Empty for a spreadsheet."""
 
     def problem(self, row: int, message: str) -> InputError:
         return InputError(f"{self.name}, row {row}: {message}")
@@ -91,12 +93,12 @@ def open_table(name: str, data: bytes, required: Sequence[str | tuple[str, ...]]
     """Find the header by its `required` columns. In a tuple of synonyms, the first is the name."""
     wanted = [(names,) if isinstance(names, str) else names for names in required]
     missing = [names[0] for names in wanted]
-    for source in _sources(name, data):
+    for separator, source in _sources(name, data):
         for header in islice(source(), HEADER_SEARCH_ROWS):
             present = {plain_name(cell) for cell in header[1]}
             absent = [names[0] for names in wanted if present.isdisjoint(names)]
             if not absent:
-                return _table(name, source, header, wanted)
+                return _table(name, separator, source, header, wanted)
             missing = min(missing, absent, key=len)
     raise InputError(
         f"{name}: no column is called {' or '.join(f'“{column}”' for column in missing)}. "
@@ -104,7 +106,9 @@ def open_table(name: str, data: bytes, required: Sequence[str | tuple[str, ...]]
     )
 
 
-def _table(name: str, source: Source, header: Row, wanted: list[tuple[str, ...]]) -> Table:
+def _table(
+    name: str, separator: str, source: Source, header: Row, wanted: list[tuple[str, ...]]
+) -> Table:
     number, cells = header
     kept = tuple(place for place, cell in enumerate(cells) if cell.strip())
     if len(kept) > MAX_COLUMNS:
@@ -118,14 +122,14 @@ def _table(name: str, source: Source, header: Row, wanted: list[tuple[str, ...]]
     columns = typed if all(typed[place] == plain[place] for place in places) else plain
     for place, names in zip(places, wanted, strict=True):
         columns[place] = names[0]
-    return Table(name, tuple(columns), source, header, kept)
+    return Table(name, tuple(columns), source, header, kept, separator)
 
 
-def _sources(name: str, data: bytes) -> Iterator[Source]:
+def _sources(name: str, data: bytes) -> Iterator[tuple[str, Source]]:
     if not data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         encoding = encoding_of(name, data)
         for separator in SEPARATORS:
-            yield partial(_text_rows, name, data, encoding, separator)
+            yield separator, partial(_text_rows, name, data, encoding, separator)
         return
     try:
         if data.startswith(b"PK"):
@@ -135,7 +139,7 @@ def _sources(name: str, data: bytes) -> Iterator[Source]:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for sheet in workbook.sheet_names:
             cells = workbook.get_sheet_by_name(sheet, load_merged_cells=False)
-            yield partial(_sheet_rows, cells.to_python(skip_empty_area=False))
+            yield "", partial(_sheet_rows, cells.to_python(skip_empty_area=False))
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{name}: the workbook cannot be read. Save it again, as CSV.") from error
 

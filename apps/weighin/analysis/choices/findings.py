@@ -1,5 +1,8 @@
 """The top of a choice report: what the data supports, in plain words."""
 
+from collections.abc import Sequence
+from math import log
+
 from weighin.analysis.document import Block, Bullets, Text
 from weighin.analysis.wording import counted, listed, p_value, people, percent, words
 from weighin.science.choices.analysis import ChoiceAnalysis
@@ -53,14 +56,24 @@ def cautions(analysis: ChoiceAnalysis) -> list[str]:
         "so it was left out. Whatever weight people give it is counted there."
         for found in identification.redundant
     ]
+    notes += [
+        f"“{found.attribute}” has a gap of {found.gap:g} in a task of participant {found.participant}, "
+        "far beyond the rest. Check for a typing error or a code for “missing”."
+        for found in identification.extreme
+    ]
+    held = analysis.hold_out
+    if analysis.signal == "present" and held and held.hierarchical.log_loss > log(2):
+        notes.append(
+            "The utilities predicted held-out choices no better than coin flips. Treat them with care."
+        )
     if not analysis.estimates.converged:
         notes.append("The fit did not converge. Do not rely on the utilities or segments below.")
     return notes
 
 
-def findings(analysis: ChoiceAnalysis) -> list[Block]:
+def findings(analysis: ChoiceAnalysis, notes: Sequence[str]) -> list[Block]:
     blocks: list[Block] = [Text(verdict(analysis), "lead")]
-    blocks += [Text(note, "caution") for note in cautions(analysis)]
+    blocks += [Text(note, "caution") for note in notes]
     if analysis.signal != "present":
         return blocks
     estimates, names = analysis.estimates, analysis.segment_names
@@ -88,7 +101,7 @@ def findings(analysis: ChoiceAnalysis) -> list[Block]:
         )
         points += [
             f"People whose {words(cell.attribute)} is “{cell.value}” are {cell.lift:.1f} times as "
-            f"likely as people in general to be in segment {cell.segment + 1}."
+            f"likely as all who answered that question to be in segment {cell.segment + 1}."
             for cell in supported[:3]
         ]
         if not any(cell.supported for cell in analysis.lifts):

@@ -3,7 +3,6 @@
 from weighin.analysis.document import Block
 from weighin.analysis.references import methods_blocks
 from weighin.analysis.wording import counted, listed, number, people, words
-from weighin.science.choices import population
 from weighin.science.choices.analysis import RESAMPLES, ChoiceAnalysis
 from weighin.science.choices.estimates import FLAG_PROBABILITY
 from weighin.science.choices.search import SAME_TASTE
@@ -14,7 +13,7 @@ def _selection(analysis: ChoiceAnalysis) -> str:
     if analysis.forced_segments:
         return f"The number of segments was fixed at {analysis.forced_segments}."
     if analysis.signal != "present":
-        return "Score tests did not reject coin flips at the 1% level, so one component was fitted."
+        return "Neither score tests nor the fit's likelihood rejected coin flips, so one component was kept."
     if len(found.log_odds) == 1:
         return "The sample was too small to try more than one component."
     gains = listed([number(odds - found.log_odds[0], 1) for odds in found.log_odds[1:]])
@@ -36,7 +35,8 @@ def methods(analysis: ChoiceAnalysis) -> list[Block]:
         "beside a class that chooses at random.",
         "Individual utilities were integrated out by expectation propagation (Minka 2001), and the "
         "population's parameters set to their posterior mode under weak normal priors (SD "
-        f"{population.MEAN_PRIOR_SD:g} on the standardised means), with intervals from the Fisher information.",
+        f"{analysis.search.best.population.mean_prior_sd:.2g} on the standardised means), with "
+        "intervals from the Fisher information.",
         f"The fit {'converged' if analysis.estimates.converged else 'did not converge'}.",
         _selection(analysis),
         f"People were flagged as random above a posterior probability of {FLAG_PROBABILITY}.",

@@ -108,10 +108,7 @@ def _summary(analysis: ChoiceAnalysis) -> dict[str, Any]:
         "converged": estimates.converged,
         "design": asdict(analysis.identification) | {"typical_gap": named(analysis.choices.scales)},
         "pooled": {
-            "finite": pooled.finite,
-            "coefficients": named(
-                pooled.coefficients if pooled.finite else pooled.coefficients * np.nan
-            ),
+            "coefficients": named(pooled.coefficients),
             "standard_errors": named(pooled.standard_errors),
             "log_likelihood": pooled.log_likelihood,
         },

@@ -22,15 +22,15 @@ from weighin.analysis.wording import (
     percent_between,
     words,
 )
-from weighin.science.choices.analysis import ChoiceAnalysis
+from weighin.science.choices.analysis import TASKS_A_PERSON, ChoiceAnalysis
 from weighin.science.choices.estimates import Estimate
 from weighin.science.choices.lift import HIGH_MARK, LOW_MARK, Lift
 from weighin.science.metrics import RAW_RATIOS
 
 
-def sections(analysis: ChoiceAnalysis, origin: Origin) -> list[Section]:
+def sections(analysis: ChoiceAnalysis, origin: Origin, cautions: Sequence[str]) -> list[Section]:
     return [
-        Section("Findings", findings(analysis)),
+        Section("Findings", findings(analysis, cautions)),
         Section("What people value", _tastes(analysis)),
         Section("Who is in each segment", _who(analysis)),
         Section("Averages and spreads", _population(analysis)),
@@ -160,7 +160,7 @@ def _who(analysis: ChoiceAnalysis) -> list[Block]:
     headings = [f"Segment {place + 1}" for place in range(analysis.segments)]
     return [
         Text(
-            "A lift of 2 means that a group is twice as likely as people in general to be in a "
+            "A lift of 2 means that a group is twice as likely as all who answered that question to be in a "
             f"segment. The evidence supports {supported} of these {len(analysis.lifts)} as differing from 1."
         ),
         _lift_grid(caption, headings, analysis.lifts, cell),
@@ -182,9 +182,7 @@ def _population(analysis: ChoiceAnalysis) -> list[Block]:
             words(name),
             cell(mean.value[place], mean.low[place], mean.high[place]),
             cell(sd.value[place], sd.low[place], sd.high[place]),
-            cell(
-                pooled.coefficients[place] if pooled.finite else np.nan, *pooled.intervals[:, place]
-            ),
+            cell(pooled.coefficients[place], *pooled.intervals[:, place]),
             number(analysis.choices.scales[place], None),
         ]
         for place, name in enumerate(analysis.choices.attributes)
@@ -195,8 +193,14 @@ def _population(analysis: ChoiceAnalysis) -> list[Block]:
     )
     if len(analysis.choices.participants) == 1:
         text = "One person shows no spread, and the mean is simply their own estimate."
-    if not pooled.finite:
-        text += " It has no finite pooled estimate: one set of utilities fits every choice."
+    if endless := [
+        words(name)
+        for name, value in zip(analysis.choices.attributes, pooled.coefficients, strict=True)
+        if np.isnan(value)
+    ]:
+        text += f" There is no finite pooled estimate for {listed(endless)}: no choice contradicts an ever larger one."
+    if np.median(analysis.choices.task_counts) < TASKS_A_PERSON:
+        text += " With so few tasks a person, the spreads rest more on the prior than on the data."
     header = ["Attribute", "Mean", "Spread (SD)", "Pooled logit", "Typical gap"]
     return [
         Text(text),
@@ -206,9 +210,16 @@ def _population(analysis: ChoiceAnalysis) -> list[Block]:
 
 def _design(analysis: ChoiceAnalysis) -> list[Block]:
     entangled = analysis.identification.entangled
+    rare: list[Block] = [
+        Text(f"“{words(name)}” differs in very few tasks, so little is known of it.")
+        for name in analysis.identification.rare
+    ]
     if not entangled:
-        return [Text("Each fitted attribute varies freely enough to be told from the others.")]
+        return rare or [
+            Text("Each fitted attribute varies freely enough to be told from the others.")
+        ]
     return [
+        *rare,
         Text(
             "Some attributes move together in these tasks, so weight on one is hard to tell from "
             "weight on the others. Read them as a group. The intervals allow for this."
@@ -226,6 +237,7 @@ def _design(analysis: ChoiceAnalysis) -> list[Block]:
 def _quality(analysis: ChoiceAnalysis) -> list[Block]:
     side, again = analysis.responding.first_side, analysis.responding.consistency
     flagged, total = int(analysis.estimates.flagged.sum()), len(analysis.choices.participants)
+    set_aside = int(analysis.responding.set_aside.sum())
     leaning = "a real lean to one side" if side.low > 0.5 or side.high < 0.5 else "no clear lean"
     interval = percent_between(side.low, side.high)
     points = [
@@ -233,7 +245,9 @@ def _quality(analysis: ChoiceAnalysis) -> list[Block]:
         f"Left or right: the first (left) alternative was chosen {percent(side.value)} of the time"
         + (f" (95% interval {interval}), which is {leaning}." if interval else "."),
         f"Straight-lining: {people(int(analysis.responding.straight_liner.sum()))} kept to one "
-        "side far more than chance allows.",
+        "side far more than chance allows."
+        + f" {set_aside:,} of them count as random and were left out of the hierarchical fit."
+        * bool(set_aside),
         f"Consistency: {counted(again.chances, 'task')} repeated the attribute values of an earlier "
         f"one, and {percent(again.value)} got the same answer. Coin flips would give 50%."
         if again.chances

@@ -3,7 +3,8 @@
 from weighin.analysis.choices.findings import cautions, verdict
 from weighin.analysis.choices.outputs import result_files
 from weighin.analysis.choices.report import sections
-from weighin.analysis.document import Origin, Results, report_files
+from weighin.analysis.document import Origin, Report
+from weighin.analysis.wording import people
 from weighin.science.choices.analysis import analyze_choices
 from weighin.science.choices.data import Choices
 from weighin.science.choices.lift import Attributes
@@ -19,10 +20,18 @@ def run_choices(
     seed: int,
     start: Start,
     progress: Progress,
-) -> Results:
+) -> Report:
     analysis = analyze_choices(
         choices, attributes, segments=segments, seed=seed, start=start, progress=progress
     )
     progress(0.9, "Drawing the figures")
-    files = report_files(origin, sections(analysis, origin)) | result_files(analysis)
-    return Results(files, [verdict(analysis), *cautions(analysis)])
+    notes = cautions(analysis)
+    rows = zip(choices.participants, *attributes.values(), strict=True)
+    if attributes and (unknown := [person for person, *values in rows if not any(values)]):
+        notes.append(
+            f"{len(unknown):,} of {people(len(choices.participants))}, such as “{unknown[0]}”, have no "
+            "attribute values and are left out of the lifts."
+        )
+    return Report(
+        sections(analysis, origin, notes), result_files(analysis), [verdict(analysis), *notes]
+    )

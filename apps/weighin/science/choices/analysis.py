@@ -5,9 +5,10 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
+from scipy.special import chdtri
 
 from weighin.errors import InputError
-from weighin.science.arrays import Floats
+from weighin.science.arrays import Booleans, Floats
 from weighin.science.choices.data import Choices
 from weighin.science.choices.estimates import Estimates, estimate
 from weighin.science.choices.identification import Identification, identify
@@ -16,7 +17,7 @@ from weighin.science.choices.logit import PooledFit, fit_pooled
 from weighin.science.choices.naming import segment_names
 from weighin.science.choices.published import PublishedFit, fit_published
 from weighin.science.choices.responding import Responding, describe_responding, signal_p_value
-from weighin.science.choices.search import Search, search
+from weighin.science.choices.search import FALSE_ALARM_RATE, Search, search
 from weighin.science.choices.standardised import Standardised
 from weighin.science.choices.validation import HoldOut, hold_out, resampled_overlap
 from weighin.science.work import Progress, Start, ignore_progress, run_here
@@ -24,6 +25,8 @@ from weighin.science.work import Progress, Start, ignore_progress, run_here
 SIGNAL_LEVEL = 0.01
 TASKS_TO_RULE_OUT_SIGNAL = 200
 """With fewer choices than this, finding no signal says more about the sample than the people."""
+TASKS_A_PERSON = 5
+"""With fewer, people's own tastes can hide behind the average."""
 RESAMPLES = 20
 RESAMPLE_BATCHES = 2
 MAX_ATTRIBUTES = 30
@@ -77,23 +80,21 @@ def analyze_choices(
     if not identification.usable:
         raise InputError("No attribute ever differs between the two alternatives of a task.")
     columns, choices = choices.attributes, choices.only_attributes(identification.usable)
-    signal_p = signal_p_value(choices)
-    signal: Signal = "present"
-    if signal_p >= SIGNAL_LEVEL:
-        signal = "absent" if len(choices.person) >= TASKS_TO_RULE_OUT_SIGNAL else "unknown"
+    responding = describe_responding(choices)
+    # When all see the same tasks, keeping to one side can pass for a shared taste.
+    kept = ~responding.set_aside[choices.person]
+    signal_p = signal_p_value(choices, kept)
 
     progress(0.1, "Looking for segments")
-    searching = start(
-        partial(_search, choices, segments or (None if signal == "present" else 1), seed)
-    )
+    searching = start(partial(_search, choices, kept, segments, seed, signal_p))
     publishing = start(partial(fit_published, choices, segments, seed))
-    pooled, responding, found = fit_pooled(choices), describe_responding(choices), searching()
+    pooled, (found, signal) = fit_pooled(choices), searching()
 
     progress(0.5, "Estimating utilities")
-    estimating = start(partial(_estimate, choices, found, seed))
+    estimating = start(partial(_estimate, choices, kept, found, seed))
     batches = range(RESAMPLE_BATCHES if found.segment_of.max() else 0)
-    resampling = [start(partial(_resample, choices, found, seed, batch)) for batch in batches]
-    predicting = start(partial(hold_out, choices, found))
+    resampling = [start(partial(_resample, choices, kept, found, seed, batch)) for batch in batches]
+    predicting = start(partial(hold_out, choices, kept, found))
     estimates = estimating()
     if signal == "absent":
         estimates = replace(estimates, random=np.ones(len(estimates.random)), random_share=1.0)
@@ -137,15 +138,32 @@ def _check_size(choices: Choices, segments: int | None) -> None:
         raise InputError(f"Ask for between 1 and {most} segments, not {segments}.")
 
 
-def _search(choices: Choices, segments: int | None, seed: int) -> Search:
-    return search(Standardised(choices), segments, np.random.default_rng([seed, 0]))
+def _search(
+    choices: Choices, kept: Booleans, segments: int | None, seed: int, signal_p: float
+) -> tuple[Search, Signal]:
+    data, generator = Standardised(choices, kept), np.random.default_rng([seed, 0])
+    found = search(data, segments, generator)
+    # The score tests can miss a few decided people among many who flip coins. The fit does not.
+    parameters = data.attributes * (data.attributes + 3) / 2
+    gain = max(odds - found.price * extra for extra, odds in enumerate(found.log_odds))
+    if signal_p < SIGNAL_LEVEL or gain > max(chdtri(parameters, FALSE_ALARM_RATE) / 2, found.price):
+        return found, "present"
+    if not segments and found.best.population.components > 1:
+        found = search(data, 1, generator)
+    informative = np.bincount(choices.person, choices.differences.any(axis=1))
+    enough = (
+        informative.sum() >= TASKS_TO_RULE_OUT_SIGNAL and np.median(informative) >= TASKS_A_PERSON
+    )
+    return found, "absent" if enough else "unknown"
 
 
-def _estimate(choices: Choices, found: Search, seed: int) -> Estimates:
+def _estimate(choices: Choices, kept: Booleans, found: Search, seed: int) -> Estimates:
     generator = np.random.default_rng([seed, 1])
-    return estimate(Standardised(choices), found.best, found.segment_of, generator)
+    return estimate(Standardised(choices, kept), found.best, found.segment_of, generator)
 
 
-def _resample(choices: Choices, found: Search, seed: int, batch: int) -> Floats:
+def _resample(choices: Choices, kept: Booleans, found: Search, seed: int, batch: int) -> Floats:
     generator = np.random.default_rng([seed, 2, batch])
-    return resampled_overlap(Standardised(choices), found, RESAMPLES // RESAMPLE_BATCHES, generator)
+    return resampled_overlap(
+        Standardised(choices, kept), found, RESAMPLES // RESAMPLE_BATCHES, generator
+    )

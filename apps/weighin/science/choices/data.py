@@ -12,6 +12,8 @@ from weighin.science.arrays import Booleans, Floats, Integers, natural_order
 
 # Tasks handled at once. A block's working arrays stay near the size of the processor's cache.
 BLOCK_TASKS = 20_000
+OUTLIER_CAP = 4
+"""Times the upper quartile of the gaps that are not zero."""
 
 
 @dataclass(frozen=True)
@@ -69,15 +71,27 @@ class Choices:
 
     @cached_property
     def scales(self) -> Floats:
-        """Each attribute's root mean square difference: the size of a typical gap."""
-        squares = np.einsum("td,td->d", self.differences, self.differences)
-        return np.asarray(np.sqrt(squares / len(self.person)))
+        """Each attribute's typical gap: its root mean square difference, with outliers capped."""
+        scales = np.zeros(len(self.attributes))
+        for place, sizes in enumerate(map(np.abs, self.differences.T)):
+            if sizes.any():
+                cap = OUTLIER_CAP * np.quantile(sizes[sizes > 0], 0.75)
+                scales[place] = np.sqrt(np.mean(np.minimum(sizes, cap) ** 2))
+        return scales
 
     @cached_property
     def correlations(self) -> Floats:
         """How the attributes' differences move together. Needs every scale above zero."""
-        products = self.differences.T @ self.differences / len(self.person)
-        return np.asarray(products / np.outer(self.scales, self.scales))
+        scaled = self.bounded()
+        products = scaled.T @ scaled
+        return np.asarray(products / np.sqrt(np.outer(products.diagonal(), products.diagonal())))
+
+    def bounded(self) -> Floats:
+        """Differences over their scales, with extreme tasks shrunk whole, which keeps any collinearity."""
+        scaled = self.differences / self.scales
+        lengths = np.sqrt(np.einsum("td,td->t", scaled, scaled) / len(self.attributes))
+        scaled /= np.maximum(lengths / (2 * OUTLIER_CAP), 1)[:, None]
+        return scaled
 
     def sum_by_person(self, values: Floats) -> Floats:
         """(tasks, columns) to (people, columns)."""

@@ -13,6 +13,10 @@ MAX_STEPS = 200
 MAX_MOVE = 1.5
 """The most that any one parameter moves in a step."""
 SITE_TOLERANCE = 0.004
+FIRST_DAMPING, MAX_DAMPING = 0.01, 1000
+"""For each person."""
+MAX_LOG_CONDITION = 9.0
+"""A flatter covariance than this could not be inverted in single precision."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,7 @@ class Likelihood:
             if share:
                 log_odds = np.logaddexp(log_odds + np.log1p(-share), np.log(share))
                 random = np.exp(np.log(share) - log_odds)
+            random = np.where(sites.block.set_aside, 1, random)
             yield Beliefs(sites.block.people, posterior, log_odds, weights / total, random)
 
     def derivatives(
@@ -81,8 +86,9 @@ class Likelihood:
         """The log odds, their gradient, and the sum of the people's squared scores."""
         size = len(population.vector)
         log_odds, gradient, information = 0.0, np.zeros(size), np.zeros((size, size))
-        for beliefs in self.beliefs(population):
+        for sites, beliefs in zip(self.sites, self.beliefs(population), strict=True):
             weight = np.ones(len(beliefs.people)) if weights is None else weights[beliefs.people]
+            weight = np.where(sites.block.set_aside, 0, weight)
             scores = _scores(population, beliefs)
             log_odds += float(weight @ beliefs.log_odds)
             gradient += scores @ weight
@@ -98,9 +104,9 @@ class Likelihood:
         steps correct that estimate, which matters in small samples and far from the mode.
         """
         centre, precision = start.prior()
-        # Rounding noise in the likelihood grows with the root of the sample's size.
+        # The likelihood's own error grows with the sample, and steps below it lead nowhere.
         people = sum(len(sites.block.people) for sites in self.sites)
-        tolerance *= max(1, (people / 1000) ** 0.5)
+        tolerance *= max(1, people / 2500)
 
         def evaluate(population: Population) -> _Point:
             log_odds, gradient, information = self.derivatives(population, weights)
@@ -111,23 +117,31 @@ class Likelihood:
 
         here = evaluate(start)
         secants: list[tuple[Floats, Floats]] = []
-        reach, converged = 1.0, False
+        damping, converged = FIRST_DAMPING * people, False
         for _ in range(MAX_STEPS):
-            step = np.linalg.solve(_corrected(here.information, secants[-6:]), here.gradient)
-            promised = float(step @ here.gradient) / 2
-            converged = promised < tolerance
-            if converged:
+            values, vectors = np.linalg.eigh(_corrected(here.information, secants[-6:]))
+            slopes = here.gradient @ vectors
+            converged = bool(slopes @ (slopes / values) / 2 < tolerance)
+            if converged or damping > MAX_DAMPING * people:
                 break
-            step *= min(reach, MAX_MOVE / np.abs(step).max())
-            there = evaluate(here.population.moved(step))
+            # Levenberg's damping holds back the directions that the data barely sees.
+            while np.abs(step := vectors @ (slopes / (values + damping))).max() > MAX_MOVE:
+                damping = 2 * damping + 0.1
+            moved = here.population.moved(step)
+            if moved.log_condition > MAX_LOG_CONDITION:
+                damping = 4 * damping + 1
+                continue
+            there = evaluate(moved)
             change = here.gradient - there.gradient
             if step @ change > 0:
                 secants.append((step, change))
-            # The height carries rounding noise, so a slope still uphill also counts as a gain.
-            if there.height > here.height or step @ there.gradient > 0:
-                here, reach = there, min(1.0, reach * 2)
+            # The height carries noise, so a slight drop is forgiven where the slope is still uphill.
+            noise = 10 * tolerance * (step @ there.gradient > 0)
+            if there.height > here.height - noise:
+                here, damping = there, damping / 2
             else:
-                reach /= 2
+                damping = 4 * damping + 1e-4 * people
+        converged &= all(beliefs.posterior.settled for beliefs in self.beliefs(here.population))
         return Fit(here.population, here.log_odds, here.height, converged)
 
 

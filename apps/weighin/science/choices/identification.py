@@ -9,6 +9,8 @@ from weighin.science.choices.data import Choices
 # Loose enough to catch a dependency that was rounded when the file was saved.
 EXACT = 1e-6
 ENTANGLED_INFLATION = 5.0
+RARE_TASKS = 20
+EXTREME_RATIO = 100
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,15 @@ class Overlap:
 
 
 @dataclass(frozen=True)
+class Extreme:
+    """An attribute's largest gap, when it is so far beyond the rest that it may be a typing error."""
+
+    attribute: str
+    participant: str
+    gap: float
+
+
+@dataclass(frozen=True)
 class Identification:
     usable: tuple[str, ...]
     constant: tuple[str, ...]
@@ -30,6 +41,9 @@ class Identification:
     """An exact combination of usable attributes, which take over its effect. Left out too."""
     entangled: tuple[Overlap, ...]
     """Fitted, but its utility trades off against its partners'."""
+    rare: tuple[str, ...] = ()
+    """Fitted, but differs in only a few tasks."""
+    extreme: tuple[Extreme, ...] = ()
 
 
 def identify(choices: Choices) -> Identification:
@@ -62,9 +76,19 @@ def identify(choices: Choices) -> Identification:
             kept.append(name)
     overlaps = [overlap(name, [other for other in kept if other != name], 0.3) for name in kept]
     entangled = [found for found in overlaps if found.explained > 1 - 1 / ENTANGLED_INFLATION]
+    rare, extreme = [], []
+    for name in kept:
+        sizes = np.abs(choices.differences[:, choices.attributes.index(name)])
+        if np.count_nonzero(sizes) < min(RARE_TASKS, len(sizes) / 10):
+            rare.append(name)
+        if sizes.max() > EXTREME_RATIO * np.quantile(sizes[sizes > 0], 0.75):
+            person = choices.participants[choices.person[sizes.argmax()]]
+            extreme.append(Extreme(name, person, float(sizes.max())))
     return Identification(
         tuple(name for name in varying if name in kept),
         constant,
         tuple(redundant),
         tuple(sorted(entangled, key=lambda found: -found.explained)),
+        tuple(rare),
+        tuple(extreme),
     )

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import gammainc, gammaincc, ndtr
 
 from weighin.science.arrays import Booleans, Floats, Integers
-from weighin.science.multiplicity import false_discovery_adjusted
+from weighin.science.p_values import false_discovery_adjusted, skewed_p_value
 
 LOW_MARK, HIGH_MARK = 0.75, 1.25
 FALSE_DISCOVERY_RATE = 0.05
@@ -96,20 +95,11 @@ def _compare(
 
 
 def _permutation_p(weights: Floats, in_group: Booleans) -> float:
-    """Two-sided, from a gamma curve with the permutation distribution's first three moments."""
+    """Two-sided, from the permutation distribution's first three moments."""
     people, size = len(weights), int(in_group.sum())
     centred = weights - weights.mean()
     spread = size * (people - size) / (people - 1)
     sd = np.sqrt(spread * np.mean(centred**2))
     skew = spread * (people - 2 * size) / max(people - 2, 1) * np.mean(centred**3) / sd**3
     excess = float(centred[in_group].sum())
-    distance = max(abs(excess) - 0.5, 0) / sd
-    skew *= np.sign(excess)
-    if abs(skew) < 1e-3:
-        return float(2 * ndtr(-distance))
-    shape = 4 / skew**2
-    point = max(shape + np.sign(skew) * distance * np.sqrt(shape), 0)
-    if skew > 0:
-        return min(1.0, 2 * float(gammaincc(shape, point)))
-    # The gamma curve ends too soon on its short side, so the normal tail caps how small p gets.
-    return min(1.0, float(gammainc(shape, point) + ndtr(-distance)))
+    return skewed_p_value(max(abs(excess) - 0.5, 0) / sd, skew * np.sign(excess))

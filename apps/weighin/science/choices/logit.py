@@ -50,32 +50,35 @@ class PooledFit:
     """One set of utilities for everybody, in the units of the input columns."""
 
     coefficients: Floats
+    """NaN where there is no finite estimate."""
     standard_errors: Floats
     """Clustered by person. NaN unless there are more people than attributes."""
     intervals: Floats
     """(2, attributes) 95%, with the usual correction for few clusters."""
     log_likelihood: float
-    finite: bool
 
 
 def fit_pooled(choices: Choices) -> PooledFit:
     differences = choices.differences / choices.scales
-    (utilities,), (finite,) = maximum_likelihood(differences[None])
+    (utilities,), _ = maximum_likelihood(differences[None])
     gaps = differences @ utilities
     people, size = len(choices.participants), len(utilities)
+    miss = expit(-gaps)
+    bread = np.linalg.inv(
+        (differences.T * (miss * (1 - miss))) @ differences + 1e-10 * np.eye(size)
+    )
+    # Under separation the likelihood has no curvature left along the coefficients that run off.
+    utilities[bread.diagonal() > 1e5] = np.nan
     errors = margins = np.full(size, np.nan)
-    if finite and people > size:
-        miss = expit(-gaps)
-        bread = np.linalg.inv((differences.T * (miss * (1 - miss))) @ differences)
+    if people > size:
         scores = choices.sum_by_person(differences * miss[:, None]) @ bread
-        errors = np.sqrt((scores**2).sum(axis=0))
+        errors = np.where(np.isnan(utilities), np.nan, np.sqrt((scores**2).sum(axis=0)))
         margins = errors * stdtrit(people - 1, 0.975) * np.sqrt(people / (people - 1))
     return PooledFit(
         utilities / choices.scales,
         errors / choices.scales,
         np.array([utilities - margins, utilities + margins]) / choices.scales,
         float(log_expit(gaps).sum()),
-        bool(finite),
     )
 
 

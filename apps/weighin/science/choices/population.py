@@ -11,9 +11,12 @@ import numpy as np
 
 from weighin.science.arrays import Floats
 
-MEAN_PRIOR_SD = 3.0
+MEAN_PRIOR_SD, MEAN_PRIOR_LENGTH = 3.0, 6.0
+"""With many attributes each must matter less, or the prior would expect flawless choices."""
 LOG_VARIANCE_PRIOR_SD = 2.0
-"""Of the average log variance, around 0."""
+"""Of the average log variance. Its centre gives a typical task a gap of the same spread, however
+many attributes there are."""
+GAP_VARIANCE = 3.0
 SHAPE_PRIOR_SD = 0.6
 """Of each departure from a sphere. Directions the design barely sees borrow the others' size."""
 SHARE_PRIOR_SD = 2.0
@@ -78,6 +81,10 @@ class Population:
         values, vectors = np.linalg.eigh(np.tensordot(self.vector[self._covariance_part], basis, 1))
         return values, vectors
 
+    @property
+    def log_condition(self) -> float:
+        return float(np.ptp(self._spectrum[0]))
+
     @cached_property
     def covariance(self) -> Floats:
         log_values, vectors = self._spectrum
@@ -114,15 +121,20 @@ class Population:
         rotated = vectors.T @ _symmetric_basis(self.attributes) @ vectors
         return np.asarray((vectors @ (rotated * factors) @ vectors.T).reshape(len(rotated), -1))
 
+    @property
+    def mean_prior_sd(self) -> float:
+        return min(MEAN_PRIOR_SD, MEAN_PRIOR_LENGTH / self.attributes**0.5)
+
     def prior(self) -> tuple[Floats, Floats]:
         """The prior's mean and precision."""
         size, part = len(self.vector), self._covariance_part
         centre = np.zeros(size)
         centre[-1] = RANDOM_PRIOR_LOGIT
         sds = np.full(size, SHARE_PRIOR_SD)
-        sds[: part.start], sds[part], sds[-1] = MEAN_PRIOR_SD, SHAPE_PRIOR_SD, RANDOM_PRIOR_SD
+        sds[: part.start], sds[part], sds[-1] = self.mean_prior_sd, SHAPE_PRIOR_SD, RANDOM_PRIOR_SD
         precision = np.diag(sds**-2)
         sphere = np.trace(_symmetric_basis(self.attributes), axis1=1, axis2=2) / self.attributes
+        centre[part] = sphere * self.attributes * np.log(GAP_VARIANCE / self.attributes)
         precision[part, part] += np.outer(sphere, sphere) * (
             LOG_VARIANCE_PRIOR_SD**-2 - self.attributes * SHAPE_PRIOR_SD**-2
         )

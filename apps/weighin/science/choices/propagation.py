@@ -9,17 +9,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from weighin.science.arrays import Floats, Integers
+from weighin.science.arrays import Booleans, Floats, Integers
 from weighin.science.choices.logistic_normal import logistic_normal
 
-MAX_SWEEPS = 40
+MAX_SWEEPS = 100
 
 
 class Block:
     """Some people's tasks, with the products that every sweep needs."""
 
-    def __init__(self, people: Integers, differences: Floats) -> None:
-        self.people = people
+    def __init__(
+        self, people: Integers, differences: Floats, set_aside: Booleans | bool = False
+    ) -> None:
+        self.people, self.set_aside = people, set_aside
         self.differences = differences.astype(np.float32)
         self.transposed = np.ascontiguousarray(self.differences.transpose(0, 2, 1))
         rows, columns = np.triu_indices(differences.shape[2])
@@ -37,6 +39,7 @@ class Posterior:
     """(attributes, people, priors) posterior mean minus prior mean."""
     covariances: Floats
     """(attributes, attributes, people, priors)"""
+    settled: bool
 
 
 def _invert(matrices: Floats) -> Floats:
@@ -60,10 +63,12 @@ class Sites:
     """The sites of one block, as (people, priors, tasks) precisions and precision-weighted means."""
 
     def __init__(self, block: Block, priors: int) -> None:
-        people, tasks, attributes = block.differences.shape
+        attributes = block.differences.shape[2]
         self.block = block
-        self.precision = np.full((people, priors, tasks), 0.12, dtype=np.float32)
-        self.pull = np.full((people, priors, tasks), 0.4, dtype=np.float32)
+        # A first guess, weaker for a task whose gap could be huge.
+        reach = np.sqrt(np.maximum((block.differences**2).mean(axis=2) / 4, 1))[:, None]
+        self.precision = np.repeat(0.12 / reach**2, priors, axis=1)
+        self.pull = np.repeat(0.4 / reach, priors, axis=1)
         self._rows, self._columns = np.triu_indices(attributes)
         self._unpack = np.zeros((attributes, attributes), dtype=np.intp)
         self._unpack[self._rows, self._columns] = np.arange(len(self._rows))
@@ -87,7 +92,7 @@ class Sites:
             total_pull = (pull @ self.block.differences).reshape(-1, attributes)
             shifts = np.einsum("ijn,jn->in", covariances, np.ascontiguousarray(total_pull.T))
             weights = covariances[self._rows, self._columns] * self._copies
-            variance = _by_person(weights, people) @ self.block.products
+            variance = np.maximum(_by_person(weights, people) @ self.block.products, 0)
             gap = _by_person(shifts, people) @ self.block.transposed
 
             # The cavity is the posterior of a task's gap without that task's own site.
@@ -102,7 +107,11 @@ class Sites:
             error = float(np.sqrt(np.vdot(mismatch * variance, mismatch) / mismatch.size))
             finished = error < tolerance or sweep == MAX_SWEEPS - 1
             # Simultaneous updates can overshoot when a person's tasks are much alike.
-            step = max(step * 0.7, 0.2) if error > 0.6 * previous_error else step
+            step = (
+                max(step * 0.6, min(0.2, 10 / tasks))
+                if error > (1 - 0.4 * step) * previous_error
+                else step
+            )
             previous_error = error
             sharpening = 1 / np.maximum(1 - bend * cavity_variance, 0.02)
             self.precision += step * (bend * sharpening - self.precision)
@@ -118,6 +127,7 @@ class Sites:
             summed.reshape(people, priors).astype(float) - volume / 2,
             shifts.reshape(attributes, people, priors),
             covariances.reshape(attributes, attributes, people, priors),
+            error < tolerance,
         )
 
 

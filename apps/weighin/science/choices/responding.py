@@ -1,6 +1,6 @@
 """How people answered, judged without a model: any signal at all, sides, and repeats."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import bdtr, chdtrc
@@ -10,15 +10,18 @@ from weighin.science.choices.data import Choices
 from weighin.science.rates import Rate, clustered_rate
 
 STRAIGHT_LINE_CHANCE = 0.001
+UNUSUAL_CHANCE = 0.02
 
 
-def signal_p_value(choices: Choices) -> float:
+def signal_p_value(choices: Choices, kept: Booleans) -> float:
     """Against the hypothesis that every choice is a coin flip.
 
     Two score tests, Bonferroni-combined: do choices lean one way overall, and does each person
     agree with themselves? The second catches camps whose tastes cancel out.
     """
-    whitening = np.linalg.inv(np.linalg.cholesky(choices.correlations)) / choices.scales
+    choices = replace(choices, differences=choices.bounded()).only_tasks(kept)
+    moments = choices.differences.T @ choices.differences / len(choices.person)
+    whitening = np.linalg.inv(np.linalg.cholesky(moments + 1e-12 * np.eye(len(moments))))
     tasks, size = choices.differences.shape
     total, statistic, variance = np.zeros(size), 0.0, 0.0
     for _, differences in choices.blocks():
@@ -42,6 +45,8 @@ class Responding:
     """(people,)"""
     straight_liner: Booleans
     """(people,) kept to one side more than chance would in one case of a thousand."""
+    set_aside: Booleans
+    """(people,) straight-liners whom the tasks themselves do not explain. They count as random."""
     consistency: Rate
     """Repeated tasks answered as before."""
     consistent_share: Floats
@@ -56,10 +61,17 @@ def describe_responding(choices: Choices) -> Responding:
     same = (choices.differences[repeats] == choices.differences[choices.repeat_of[repeats]]).all(1)
     agreed = np.bincount(choices.person[repeats], same, people) * 1.0
     repeated = np.bincount(choices.person[repeats], minlength=people) * 1.0
+    straight = 2 * bdtr(rarer_side, counts, 0.5) < STRAIGHT_LINE_CHANCE
+    # If the tasks favour one side, or the file lists the chosen alternative first, most people lean.
+    usual = np.median(firsts / counts)
+    usual_side = np.where(firsts > counts / 2, usual, 1 - usual)
+    unusual = bdtr(rarer_side, counts, 1 - usual_side) < UNUSUAL_CHANCE
+    set_aside = straight & unusual & (rarer_side <= counts / 10)
     return Responding(
         clustered_rate(firsts * 1.0, counts * 1.0),
         firsts / counts,
-        2 * bdtr(rarer_side, counts, 0.5) < STRAIGHT_LINE_CHANCE,
+        straight,
+        set_aside & (set_aside.mean() < 0.5),
         clustered_rate(agreed, repeated),
         np.divide(agreed, repeated, out=np.full(people, np.nan), where=repeated > 0),
     )

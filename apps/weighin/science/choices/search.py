@@ -14,11 +14,14 @@ MAX_COMPONENTS = 10
 FALSE_ALARM_RATE = 0.001
 LEAST_PRICE = 16.0
 """With few attributes, the mere skew of a single population often gains 10 to 15 nats."""
+PRICE_A_PERSON = 0.002
+"""In a huge sample any slight departure from normality would otherwise buy a component."""
 MIN_PEOPLE = 5
 """Fewer than this are unusual individuals, not a segment."""
 SAME_TASTE = 0.9
 """Components whose utility gaps correlate this much differ in decisiveness, not in taste."""
 CANDIDATES = 48
+STARTING_GAP = 8.0
 ROUGH_TOLERANCE = 0.3
 
 
@@ -30,7 +33,7 @@ class Search:
     log_odds: tuple[float, ...]
     """Of the best fit with 1, 2, … components."""
     supported: int
-    """How many of those components the evidence supports, even if another count was forced."""
+    """How many segments the evidence supports, even if another count was forced."""
     price: float
     """The gain in log likelihood that each further component has to bring."""
 
@@ -46,7 +49,11 @@ def fit_single(data: Standardised, *, allow_random: bool, tolerance: float = 0.0
 def search(data: Standardised, segments: int | None, generator: np.random.Generator) -> Search:
     """Add components one at a time, and keep the count whose fit best repays its price."""
     # Under the null, twice the gain is roughly chi-squared on twice the new mean's dimensions.
-    price = max(float(chdtri(2 * data.attributes, FALSE_ALARM_RATE)) / 2, LEAST_PRICE)
+    price = max(
+        float(chdtri(2 * data.attributes, FALSE_ALARM_RATE)) / 2,
+        LEAST_PRICE,
+        PRICE_A_PERSON * data.people,
+    )
     fits = [fit_single(data, allow_random=True)]
     chosen = 0
     limit = segments or min(MAX_COMPONENTS, data.people // MIN_PEOPLE)
@@ -58,7 +65,8 @@ def search(data: Standardised, segments: int | None, generator: np.random.Genera
         gain = fits[-1].log_odds - fits[chosen].log_odds
         if gain > price * (len(fits) - 1 - chosen) and smallest >= MIN_PEOPLE:
             chosen = len(fits) - 1
-    supported, chosen = chosen + 1, segments - 1 if segments else chosen
+    supported = int(_group(fits[chosen].population, data.correlations).max()) + 1
+    chosen = segments - 1 if segments else chosen
     best = Likelihood(data.blocks, chosen + 1).maximise(fits[chosen].population)
     fits[chosen] = best
     groups = np.arange(chosen + 1) if segments else _group(best.population, data.correlations)
@@ -68,6 +76,21 @@ def search(data: Standardised, segments: int | None, generator: np.random.Genera
 
 def _grow(data: Standardised, population: Population, generator: np.random.Generator) -> Fit:
     likelihood = Likelihood(data.blocks, population.components + 1)
+    # People who never err push the scale so high that no start near it can move. Temper it.
+    size = np.sqrt(
+        np.sum(
+            (population.covariance + population.means.T * population.shares @ population.means)
+            * data.correlations
+        )
+    )
+    if size > STARTING_GAP:
+        factor = STARTING_GAP / size
+        population = Population.build(
+            population.means * factor,
+            population.covariance * factor**2,
+            population.shares,
+            population.random_share,
+        )
     starts = [_add_outliers(data, population, generator), _split(data, population)]
     fits = [likelihood.maximise(start, ROUGH_TOLERANCE) for start in starts]
     return max(fits, key=lambda fit: fit.log_posterior)

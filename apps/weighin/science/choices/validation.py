@@ -72,7 +72,7 @@ def held_out_tasks(choices: Choices) -> Booleans:
     return held
 
 
-def hold_out(choices: Choices, found: Search) -> HoldOut | None:
+def hold_out(choices: Choices, kept: Booleans, found: Search) -> HoldOut | None:
     """Refit each method without the held-out tasks, and score its predictions of them."""
     held = held_out_tasks(choices)
     if not held.any():
@@ -85,7 +85,7 @@ def hold_out(choices: Choices, found: Search) -> HoldOut | None:
         losses = np.minimum(-log_expit(gaps), -np.log(SUREST))
         return Prediction(float(np.mean((np.sign(gaps) + 1) / 2)), float(losses.mean()))
 
-    data = Standardised(choices, only=~held)
+    data = Standardised(choices, only=kept & ~held)
     likelihood = Likelihood(data.blocks, found.best.population.components)
     population = likelihood.maximise(found.best.population).population
     utilities = np.empty((len(choices.participants), len(choices.attributes)))

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from weighin.analysis.choices.inputs import read_attributes, read_choices
 from weighin.analysis.choices.run import run_choices
-from weighin.analysis.document import FRAGMENT, Origin, Results
+from weighin.analysis.document import FRAGMENT, Origin, Report
 from weighin.science.choices.analysis import MAX_FORCED_SEGMENTS
 from weighin.site.commands import WeighinCommand, add_seed, whole_number
 from weighin.tables.folder import write_folder
@@ -40,15 +40,20 @@ class Command(WeighinCommand):
         # An unwritable folder should fail before the work, not after it.
         write_folder(out, [])
         self.progress(0, f"Reading {file}")
-        results: Results = getattr(self, f"analyze_{kind}")(file, **options)
+        report: Report = getattr(self, f"analyze_{kind}")(file, **options)
         write_folder(
-            out, [(name, [data]) for name, data in results.files.items() if name != FRAGMENT]
+            out,
+            [
+                (name, [data])
+                for name, data in report.files(Origin(file.name)).items()
+                if name != FRAGMENT
+            ],
         )
-        self.say("\n".join([*results.headlines, f"The report is {out / 'report.html'}."]))
+        self.say("\n".join([*report.headlines, f"The report is {out / 'report.html'}."]))
 
     def analyze_choices(
         self, file: Path, *, attributes: Path | None, segments: int | None, seed: int, **_: Any
-    ) -> Results:
+    ) -> Report:
         choices = read_choices(str(file), read_file(file))
         groups = (
             read_attributes(str(attributes), read_file(attributes), choices.participants)

@@ -1,5 +1,6 @@
 from weighin.analysis.scheduling import request_rehearsal
 from weighin.fieldwork.links import entry_link
+from weighin.fieldwork.versions import load_study
 from weighin.site.management.commands import serve
 from weighin.studies import lifecycle
 from weighin.studies.files import EXAMPLES, read_study
@@ -18,7 +19,7 @@ class Command(serve.Command):
             # A study that is already here may be someone's real work, so it is left as it is.
             study = Study.objects.filter(slug=slug).first()
             if study is None:
-                study = lifecycle.load_study(slug, read_study(path))
+                study = load_study(slug, read_study(path))
                 lifecycle.open_study(study)
             if not Study.objects.filter(rehearsal_of=study).exists():
                 request_rehearsal(study, REHEARSAL_SIZES[slug])

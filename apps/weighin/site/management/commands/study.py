@@ -7,6 +7,7 @@ from django.utils.text import slugify
 from weighin.analysis.scheduling import close_study
 from weighin.errors import InputError, suggest
 from weighin.fieldwork.links import platform_link
+from weighin.fieldwork.versions import load_study
 from weighin.site.commands import WeighinCommand, migrate
 from weighin.studies import lifecycle
 from weighin.studies.files import EXAMPLES, STUDY_FILE, read_study
@@ -59,14 +60,14 @@ class Command(WeighinCommand):
     def handle_load(self, *, file: str, slug: str | None, **_: Any) -> None:
         path = _find(file)
         named = path.resolve().parent.name if path.name == STUDY_FILE else path.resolve().stem
-        study = lifecycle.load_study(slug or slugify(named), read_study(path))
+        study = load_study(slug or slugify(named), read_study(path))
         assert study.version is not None
         self.say(f"Loaded {study.slug} ({study.state}), version {study.version.digest[:12]}.")
 
     def handle_open(self, *, slug: str, **_: Any) -> None:
         study = lifecycle.find_study(slug)
         lifecycle.open_study(study)
-        self.say(f"{slug} is open. With `weighin serve` running, its link is")
+        self.say(f"{slug} is open. With `weighin serve` running on the usual port, its link is")
         self.say(platform_link(study, "http://127.0.0.1:8000"))
 
     def handle_close(self, *, slug: str, **_: Any) -> None:

@@ -1,0 +1,78 @@
+"""Data that no model was written for."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from weighin.science.choices.analysis import analyze_choices
+from weighin.science.choices.data import Choices
+from weighin.science.choices.simulation import simulate_choices
+
+
+def made_by(utilities, tasks=20, seed=0):
+    generator = np.random.default_rng(seed)
+    people, size = utilities.shape
+    return simulate_choices(
+        utilities, generator.normal(size=(people, tasks, 2, size)), "abcdefg"[:size], generator
+    )
+
+
+def test_one_mistyped_cell_is_named_and_changes_little():
+    choices = made_by(np.tile([2, 0.5, 0.5], (300, 1)))
+    choices.differences[25, 0] = 999_999
+    analysis = analyze_choices(choices)
+    assert analysis.estimates.population_mean.value == pytest.approx([2, 0.5, 0.5], abs=0.15)
+    assert [(found.attribute, found.participant) for found in analysis.identification.extreme] == [
+        ("a", "2")
+    ]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_decided_people_among_coin_flippers_are_signal(seed):
+    utilities = np.zeros((837, 7))
+    utilities[:25, 0] = 4
+    analysis = analyze_choices(made_by(utilities, seed=seed))
+    assert analysis.signal == "present"
+    assert analysis.estimates.utilities[:25, 0].mean() > 2
+
+
+def test_straight_liners_on_fixed_tasks_are_not_a_segment():
+    generator = np.random.default_rng(0)
+    first, second = np.tile(generator.normal(size=(2, 12, 4)), (1, 600, 1))
+    person = np.repeat(np.arange(600), 12)
+    chose_first = ((first - second) @ [1.5, 0.5, 0, 0] + generator.logistic(size=7200) > 0) | (
+        person < 60
+    )
+    analysis = analyze_choices(Choices.from_pairs(person, first, second, chose_first, "abcd"))
+    assert analysis.segments == 1
+    assert analysis.estimates.flagged[:60].all()
+
+
+def test_a_file_that_lists_the_chosen_alternative_first_is_fitted_as_usual():
+    choices = made_by(np.tile([1.0, -1.0], (60, 1)))
+    reordered = replace(choices, chose_first=np.ones_like(choices.chose_first))
+    assert (
+        analyze_choices(reordered).estimates.utilities
+        == analyze_choices(choices).estimates.utilities
+    ).all()
+
+
+def test_one_task_a_person_cannot_show_that_people_are_random():
+    analysis = analyze_choices(made_by(np.outer(np.arange(800) % 2 * 6 - 3, [1, 0]), tasks=1))
+    assert analysis.signal == "unknown"
+    assert not analysis.estimates.flagged.any()
+
+
+def test_decisiveness_alone_is_not_evidence_of_segments():
+    choices = made_by(np.outer(np.where(np.arange(600) % 2, 0.6, 3), [1, 0.5]))
+    assert analyze_choices(choices).segments == 1
+    assert analyze_choices(choices, segments=2).search.supported == 1
+
+
+def test_a_column_that_differs_once_does_not_blank_the_other_pooled_estimates():
+    choices = made_by(np.tile([1.0, 1.0, 0], (100, 1)))
+    choices.differences[1:, 2] = 0
+    analysis = analyze_choices(choices)
+    assert analysis.identification.rare == ("c",)
+    assert analysis.pooled.coefficients == pytest.approx([1, 1, np.nan], abs=0.15, nan_ok=True)
