@@ -113,7 +113,13 @@ def test_an_example_can_be_added_twice_and_rehearsed(researcher):
 )
 def test_an_uploaded_file_is_analysed_or_explained(researcher, content, expected):
     page = researcher.post(
-        "/analyses/", {"choices": upload("mine.csv", content), "segments": 2, "seed": 0}
+        "/analyses/",
+        {
+            "kind": "choices_analysis",
+            "choices": upload("mine.csv", content),
+            "segments": 2,
+            "seed": 0,
+        },
     )["Location"]
     work()
     assert expected in researcher.get(page).text

@@ -1,4 +1,4 @@
-"""The one exception whose message is written for the researcher."""
+"""Errors whose messages are written for the researcher."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """A file, setting or request that cannot be used. The message gives the place and remedy."""
+
+
+class MissingFileError(InputError):
+    pass
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

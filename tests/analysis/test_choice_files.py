@@ -5,7 +5,8 @@ import numpy as np
 import openpyxl
 import pytest
 
-from weighin.analysis.choices.inputs import read_attributes, read_choices
+from weighin.analysis.attributes import read_attributes
+from weighin.analysis.choices.inputs import read_choices
 from weighin.errors import InputError
 
 HEADER = "participant,task,alternative,chosen,price,speed"

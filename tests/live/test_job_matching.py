@@ -15,7 +15,8 @@ def test_from_consent_to_clusters(site, browser):
     link = f"{site.url}/s/job-matching/?PROLIFIC_PID=p1&STUDY_ID=st&SESSION_ID=s1"
     page = browser.new_context(viewport=PHONE).new_page()
     complaints, hosts = [], set()
-    page.on("console", lambda message: complaints.append(message.text))
+    page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
+    page.on("pageerror", lambda error: complaints.append(error))
     page.on("request", lambda request: hosts.add(request.url.split("/")[2]))
     page.route(
         "https://app.prolific.com/**", lambda route: route.fulfill(body="Back on the platform")
@@ -96,6 +97,10 @@ def test_from_consent_to_clusters(site, browser):
     download.value.save_as(site.folder / "report.html")
     page.goto((site.folder / "report.html").as_uri())
     assert_accessible(page)
+    for name, start in {"SVG": b"<svg", "PNG": b"\x89PNG"}.items():
+        with page.expect_download() as download:
+            page.get_by_role("link", name=name).first.click()
+        assert download.value.path().read_bytes().startswith(start)
     assert complaints == []
 
 

@@ -37,6 +37,22 @@ CHECK = {
 }
 
 
+LABELLING = {
+    "type": "labelling",
+    "id": "alone",
+    "title": "Judge",
+    "question": "Which?",
+    "labels": ["good", "bad"],
+    "stimuli": "texts.csv",
+}
+ADVISED = {
+    "type": "advised_labelling",
+    "id": "advised",
+    "title": "Judge again",
+    "question": "Which?",
+}
+
+
 def questionnaire(*questions, id="survey", **settings):
     return {
         "type": "questionnaire",

@@ -1,8 +1,7 @@
 """A report as data, and its two renderings: a self-contained page and a dashboard fragment."""
 
 import json
-from base64 import b64encode
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from math import isfinite
@@ -40,6 +39,8 @@ class Cell(NamedTuple):
     note: str = ""
     tone: str = ""
     """`high` or `low` shades the cell; `words` aligns it as text."""
+    runs: Sequence[tuple[str, bool]] = ()
+    """Text with highlights, in the place of `text`."""
 
 
 @dataclass(frozen=True)
@@ -65,21 +66,42 @@ class Figure:
     chart: dict[str, Any]
     """A Vega-Lite specification."""
     svg: str = field(init=False)
-    png: bytes = field(init=False)
 
     def __post_init__(self) -> None:
         self.svg = vl_convert.vegalite_to_svg(self.chart, allowed_base_urls=[])
-        self.png = vl_convert.svg_to_png(self.svg, scale=3)
-
-    def files(self) -> dict[str, bytes]:
-        return {f"{self.name}.svg": self.svg.encode(), f"{self.name}.png": self.png}
-
-    def embedded(self) -> dict[str, str]:
-        svg, png = (b64encode(content).decode() for content in self.files().values())
-        return {"svg": f"data:image/svg+xml;base64,{svg}", "png": f"data:image/png;base64,{png}"}
 
 
-Block = Text | Bullets | Grid | Figure
+def as_png(svg: bytes) -> bytes:
+    return vl_convert.svg_to_png(svg.decode(), scale=3)
+
+
+def for_download(files: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, list[bytes]]]:
+    """A PNG is ten times the size of its SVG, so it is drawn when wanted and never stored."""
+    for name, content in files:
+        if name != FRAGMENT:
+            yield name, [content]
+        if name.endswith(".svg"):
+            yield name.removesuffix("svg") + "png", [as_png(content)]
+
+
+@dataclass(frozen=True)
+class Folded:
+    """Hidden until the reader opens it."""
+
+    kind: ClassVar[str] = "folded"
+    title: str
+    blocks: Sequence["Block"]
+
+
+Block = Text | Bullets | Grid | Figure | Folded
+
+
+def _figures(blocks: Sequence[Block]) -> Iterator[Figure]:
+    for block in blocks:
+        if isinstance(block, Figure):
+            yield block
+        elif isinstance(block, Folded):
+            yield from _figures(block.blocks)
 
 
 class Section(NamedTuple):
@@ -118,18 +140,22 @@ class Report(NamedTuple):
             "origin": origin,
             "sections": [section for section in self.sections if section.blocks],
         }
-        sheets = (Path(str(finders.find(f"weighin/{name}.css"))) for name in ("base", "report"))
-        styles = "".join(sheet.read_text("utf-8") for sheet in sheets)
+        inline = {
+            "styles": _static("base.css") + _static("report.css"),
+            "script": _static("report.js"),
+        }
         files = {
-            "report.html": render_to_string(
-                "analysis/report.html", context | {"styles": styles}
-            ).encode(),
+            "report.html": render_to_string("analysis/report.html", context | inline).encode(),
             FRAGMENT: render_to_string("analysis/sections.html", context).encode(),
             **self.tables,
         }
-        for block in (block for section in self.sections for block in section.blocks):
-            files |= block.files() if isinstance(block, Figure) else {}
+        for figure in _figures([block for section in self.sections for block in section.blocks]):
+            files[f"{figure.name}.svg"] = figure.svg.encode()
         return files
+
+
+def _static(name: str) -> str:
+    return Path(str(finders.find(f"weighin/{name}"))).read_text("utf-8")
 
 
 def versions() -> dict[str, str]:

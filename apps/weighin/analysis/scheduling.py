@@ -9,7 +9,9 @@ from weighin.studies import lifecycle
 from weighin.studies.models import Study
 
 STUDY_ANALYSIS = "study_analysis"
-FILE_ANALYSIS = "file_analysis"
+CHOICES_ANALYSIS = "choices_analysis"
+RELIANCE_ANALYSIS = "reliance_analysis"
+STIMULI = "stimuli"
 REHEARSAL = "rehearsal"
 
 

@@ -5,7 +5,9 @@ from django.core.files.uploadedfile import UploadedFile
 
 from weighin.rehearsal.simulation import MAX_PARTICIPANTS
 from weighin.science.work import MAX_SEED
+from weighin.steps.labelling import Labelling
 from weighin.studies.files import EXAMPLES
+from weighin.studies.models import Study
 
 
 class Upload(forms.FileField):
@@ -73,3 +75,53 @@ class ChoiceFilesForm(SettingsForm):
         required=False, help_text="Optional, for the lift table: participant, then categories."
     )
     field_order = ["choices", "attributes"]
+
+
+class RelianceFilesForm(forms.Form):
+    reliance = Upload(
+        label="Trials",
+        help_text="Columns: participant, condition, item, truth, advice, initial, final.",
+    )
+    scores = Upload(
+        required=False, help_text="Optional: participant, then scale scores to compare."
+    )
+    demographics = Upload(
+        required=False, help_text="Optional: participant, then attributes to describe."
+    )
+    factors = forms.CharField(
+        required=False,
+        help_text="Optional names for the parts of a condition such as good-faithful.",
+    )
+
+    def clean_factors(self) -> list[str]:
+        return str(self.cleaned_data["factors"]).replace(",", " ").split()
+
+
+class StimuliForm(forms.Form):
+    corpus = Upload(
+        required=False,
+        help_text="Texts with two labels. Leave it empty to download the Davidson Tweets, which contain slurs.",
+    )
+    text_column = forms.CharField(
+        required=False, help_text="Only if it is not called text, tweet or post."
+    )
+    label_column = forms.CharField(
+        required=False, help_text="Only if it is not called label, class or category."
+    )
+    source = forms.CharField(
+        required=False, max_length=500, help_text="A line of credit for the texts."
+    )
+    seed = forms.IntegerField(min_value=0, max_value=MAX_SEED, initial=0)
+    study = forms.ModelChoiceField(
+        Study.objects.none(),
+        required=False,
+        to_field_name="slug",
+        label="Load them into",
+        empty_label="No study",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        studies = Study.objects.filter(rehearsal_of=None).select_related("version").order_by("slug")
+        fitting = [study.pk for study in studies if study.definition.step_of_type(Labelling)]
+        self.fields["study"].queryset = studies.filter(pk__in=fitting)  # type: ignore[attr-defined]

@@ -9,13 +9,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from weighin.analysis import scheduling
-from weighin.analysis.document import FRAGMENT
+from weighin.analysis.document import FRAGMENT, as_png, for_download
 from weighin.dashboard.downloads import attachment, zip_download
-from weighin.dashboard.forms import ChoiceFilesForm, SettingsForm
+from weighin.dashboard.forms import SettingsForm
 from weighin.dashboard.studies import get_study
 from weighin.jobs.models import Job
-from weighin.jobs.queue import enqueue
 from weighin.jobs.runner import PART
+from weighin.steps.model_choice import ModelChoice
 
 
 def _get_job(job_id: int) -> Job:
@@ -30,7 +30,7 @@ def _shown(job: Job | None) -> dict[str, object]:
         and (job.output(FRAGMENT) or b"")
         .decode()
         .replace('href="./', f'href="{reverse("analysis", args=[job.pk])}'),
-        "downloads": [name for name in names if not name.endswith((".svg", ".png"))],
+        "downloads": [name for name in names if not name.endswith(".svg")],
     }
 
 
@@ -50,6 +50,7 @@ def study_results(request: HttpRequest, slug: str) -> HttpResponse:
     context = {
         "study": study,
         "form": form,
+        "has_choices": study.definition.step_of_type(ModelChoice) is not None,
         "job": latest if latest != done else None,
         "stale": done and done.revision != study.revision,
         "earlier": study.jobs.filter(kind=scheduling.STUDY_ANALYSIS, state=Job.State.DONE).order_by(
@@ -60,48 +61,25 @@ def study_results(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 @login_required
-def analyze_files(request: HttpRequest) -> HttpResponse:
-    form = (
-        ChoiceFilesForm(request.POST, request.FILES)
-        if request.method == "POST"
-        else ChoiceFilesForm()
-    )
-    if form.is_valid():
-        settings = dict(form.cleaned_data)
-        uploads = {
-            role: upload for role in ("choices", "attributes") if (upload := settings.pop(role))
-        }
-        job = enqueue(
-            scheduling.FILE_ANALYSIS,
-            settings
-            | {
-                "title": uploads["choices"][0],
-                "names": {role: name for role, (name, _) in uploads.items()},
-            },
-            inputs={role: content for role, (_, content) in uploads.items()},
-        )
-        return redirect("analysis", job.pk)
-    earlier = Job.objects.filter(kind=scheduling.FILE_ANALYSIS).order_by("-pk")[:20]
-    return render(request, "dashboard/analyze_files.html", {"form": form, "earlier": earlier})
-
-
-@login_required
 def analysis_page(request: HttpRequest, job_id: int) -> HttpResponse:
     job = _get_job(job_id)
     done = job.state == Job.State.DONE
     context = {
         "study": job.study,
         "job": None if done else job,
-        "stale": job.study and job.revision != job.study.revision,
+        "stale": job.kind == scheduling.STUDY_ANALYSIS
+        and job.study
+        and job.revision != job.study.revision,
     }
     return render(request, "dashboard/results.html", context | _shown(job if done else None))
 
 
 @login_required
 def analysis_file(request: HttpRequest, job_id: int, name: str) -> HttpResponse:
-    content = _get_job(job_id).output(name)
+    content = _get_job(job_id).output(name.replace(".png", ".svg"))
     if content is None:
         raise Http404
+    content = as_png(content) if name.endswith(".png") else content
     kind = mimetypes.guess_type(name)[0] or "application/octet-stream"
     return HttpResponse(content, content_type=kind, headers=attachment(name))
 
@@ -109,6 +87,7 @@ def analysis_file(request: HttpRequest, job_id: int, name: str) -> HttpResponse:
 @login_required
 def analysis_archive(request: HttpRequest, job_id: int) -> StreamingHttpResponse:
     job = _get_job(job_id)
-    names = [name for name in job.output_names() if name != FRAGMENT]
     title = f"{job.study.slug}-results" if job.study else "results"
-    return zip_download(title, ((name, [job.output(name) or b""]) for name in names))
+    return zip_download(
+        title, for_download((name, job.output(name) or b"") for name in job.output_names())
+    )

@@ -17,12 +17,13 @@ from weighin.exports.tidy import export_files
 from weighin.fieldwork import links
 from weighin.fieldwork.counts import count_participants
 from weighin.fieldwork.models import Flag, Outcome
-from weighin.fieldwork.versions import load_study
+from weighin.fieldwork.versions import load_study, swap_table
 from weighin.jobs.models import Job
 from weighin.rehearsal.simulation import check_request
 from weighin.studies import lifecycle
 from weighin.studies.files import EXAMPLES, check_uploaded, read_study
-from weighin.studies.models import Study
+from weighin.studies.materials import material_notes, swappable_tables
+from weighin.studies.models import Study, Version
 
 
 def get_study(slug: str) -> Study:
@@ -46,8 +47,11 @@ def study_list(request: HttpRequest) -> HttpResponse:
     )
 
 
-def _load_upload(form: StudyUploadForm, slug: str) -> Study | None:
-    files = form.cleaned_data["study_files"]
+def _load_upload(form: StudyUploadForm, slug: str, current: Version | None = None) -> Study | None:
+    """Tables that are not uploaded again are taken from the current version."""
+    files = (lifecycle.files_of(current).files if current else {}) | form.cleaned_data[
+        "study_files"
+    ]
     try:
         return load_study(slug, check_uploaded(form.study_name, files[form.study_name], files))
     except InputError as error:
@@ -91,7 +95,7 @@ def study_page(request: HttpRequest, slug: str) -> HttpResponse:
     upload = StudyUploadForm()
     if request.method == "POST":
         upload = StudyUploadForm(request.POST, request.FILES)
-        if upload.is_valid() and (loaded := _load_upload(upload, slug)):
+        if upload.is_valid() and (loaded := _load_upload(upload, slug, study.version)):
             changed = loaded.version != study.version
             messages.success(
                 request,
@@ -120,6 +124,8 @@ def study_page(request: HttpRequest, slug: str) -> HttpResponse:
             people=Count("participants", filter=Q(participants__is_test=False))
         ),
         "upload": upload,
+        "notes": material_notes([study.definition]),
+        "tables": swappable_tables(study.definition),
         "rehearsal_form": RehearsalForm(),
     }
     return render(request, "dashboard/study.html", context)
@@ -139,6 +145,19 @@ def act(request: HttpRequest, slug: str, action: str) -> HttpResponse:
             scheduling.request_rehearsal(study, form.cleaned_data["participants"])
         else:
             raise InputError(str(form.errors["participants"][0]))
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect("study", slug)
+
+
+@login_required
+@require_POST
+def swap(request: HttpRequest, slug: str, role: str) -> HttpResponse:
+    try:
+        if "table" not in request.FILES:
+            raise InputError("Choose a file to load.")
+        swap_table(get_study(slug), role, request.FILES.getlist("table")[0].read())
+        messages.success(request, "The table is loaded. New participants get the new version.")
     except InputError as error:
         messages.error(request, str(error))
     return redirect("study", slug)

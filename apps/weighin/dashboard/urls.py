@@ -2,7 +2,7 @@ from django.contrib.auth import views as auth
 from django.contrib.messages.views import SuccessMessageMixin
 from django.urls import path, re_path
 
-from weighin.dashboard import results, studies
+from weighin.dashboard import results, studies, uploads
 
 
 class ChangePassword(SuccessMessageMixin, auth.PasswordChangeView):  # type: ignore[type-arg]
@@ -25,7 +25,9 @@ urlpatterns = [
     path("studies/<slug:slug>/export/", studies.export, name="export"),
     path("studies/<slug:slug>/versions/<slug:digest>/", studies.version_files, name="version"),
     path("studies/<slug:slug>/results/", results.study_results, name="results"),
-    path("analyses/", results.analyze_files, name="analyze-files"),
+    path("analyses/", uploads.analyze_files, name="analyze-files"),
+    path("stimuli/", uploads.build_stimuli, name="build-stimuli"),
+    path("studies/<slug:slug>/tables/<slug:role>/", studies.swap, name="swap"),
     path("analyses/<int:job_id>/", results.analysis_page, name="analysis"),
     path("analyses/<int:job_id>/all.zip", results.analysis_archive, name="analysis-archive"),
     re_path(

@@ -67,8 +67,9 @@ class Snapshot:
     @cached_property
     def definitions(self) -> list[Definition]:
         """The current version first, then the others that anybody began, newest first."""
-        digests = dict.fromkeys(person.digest for person in reversed(self.people))
-        return [self.definition, *map(definition_of, digests)]
+        assert self.study.version is not None
+        begun = (person.digest for person in reversed(self.people))
+        return list(map(definition_of, dict.fromkeys([self.study.version.digest, *begun])))
 
     @cached_property
     def columns(self) -> dict[str, Column]:

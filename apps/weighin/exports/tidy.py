@@ -7,10 +7,12 @@ from typing import Any
 
 from django.utils import timezone
 
+from weighin.exports.scoring import Scoring
 from weighin.exports.snapshot import Person, Snapshot
 from weighin.fieldwork.exclusion import REASONS
 from weighin.fieldwork.models import Outcome
-from weighin.steps.base import Column, Json
+from weighin.steps.base import CONDITION, Column, Json
+from weighin.studies.materials import material_notes
 from weighin.tables.folder import Files
 from weighin.tables.writer import csv_chunks
 
@@ -29,7 +31,7 @@ ABOUT_PARTICIPANTS = [
     ),
     Column("included", "Whether they are in the analysis", "integer", {"0": "no", "1": "yes"}),
     Column("exclusion", "The first rule that excludes them", "category", REASONS),
-    Column("condition", "Their level of each factor, joined by hyphens", "category"),
+    CONDITION,
     Column("version", "The start of the hash of the study version that they began", "text"),
     Column("started_at", "When they answered the consent page", "time"),
     Column("finished_at", "When they reached an end page", "time"),
@@ -66,20 +68,25 @@ def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+def _cell(answer: object) -> object:
+    return _json(answer) if isinstance(answer, list) else answer
+
+
 def participants_table(snapshot: Snapshot, *, with_ids: bool) -> Tidy:
     factors = {
         name: Column(name, "Their level of this factor", "category", dict.fromkeys(levels, ""))
         for definition in snapshot.definitions[::-1]
         for name, levels in definition.factors.items()
     }
-    answers = factors | snapshot.columns
+    scoring = Scoring(snapshot.definition)
+    answers = factors | snapshot.columns | scoring.columns
 
     def rows() -> Iterator[list[object]]:
         for person, known in snapshot.known(snapshot.people):
             ended = person.status not in (Outcome.IN_PROGRESS, Outcome.ABANDONED)
             flags = snapshot.flags.get(person.id, [])
             ids = [person.external_id, person.submission_id, _json(person.parameters)]
-            values = (known.get(name) for name in answers)
+            values = map((known | scoring.scores(person.definition, known)).get, answers)
             yield [
                 person.number,
                 person.status,
@@ -96,7 +103,7 @@ def participants_table(snapshot: Snapshot, *, with_ids: bool) -> Tidy:
                 sum(name == "failed_check" for name, _ in flags),
                 person.captcha_score,
                 *(ids if with_ids else ()),
-                *(_json(value) if isinstance(value, list) else value for value in values),
+                *map(_cell, values),
             ]
 
     columns = [*ABOUT_PARTICIPANTS, *(PLATFORM_IDS if with_ids else ()), *answers.values()]
@@ -132,6 +139,28 @@ def groups_table(snapshot: Snapshot, people: Sequence[Person]) -> Tidy:
     return Tidy("attributes", [PARTICIPANT, *columns], rows)
 
 
+def scores_table(snapshot: Snapshot, people: Sequence[Person]) -> Tidy:
+    scoring = Scoring(snapshot.definition)
+    rows = (
+        [person.number, person.condition, *scoring.scores(person.definition, known).values()]
+        for person, known in snapshot.known(people)
+    )
+    return Tidy("scores", [PARTICIPANT, CONDITION, *scoring.columns.values()], rows)
+
+
+def demographics_table(snapshot: Snapshot, people: Sequence[Person]) -> Tidy:
+    columns = [
+        snapshot.columns[name]
+        for name in snapshot.definition.demographics
+        if name in snapshot.columns
+    ]
+    rows = (
+        [person.number, *(_cell(known.get(column.name)) for column in columns)]
+        for person, known in snapshot.known(people)
+    )
+    return Tidy("demographics", [PARTICIPANT, *columns], rows)
+
+
 def trial_table(snapshot: Snapshot, name: str, people: Sequence[Person]) -> Tidy:
     columns = [PARTICIPANT, *snapshot.trial_tables[name].columns]
     return Tidy(name, columns, snapshot.trial_rows(name, people))
@@ -149,6 +178,8 @@ def export_files(snapshot: Snapshot, *, everyone: bool = False, with_ids: bool =
     tables = [participants_table(snapshot, with_ids=with_ids)]
     tables += [trial_table(snapshot, name, people) for name in snapshot.trial_tables]
     tables += [groups_table(snapshot, people)] * bool(snapshot.definition.groups)
+    tables += [scores_table(snapshot, people)] * bool(snapshot.definition.scales)
+    tables += [demographics_table(snapshot, people)] * bool(snapshot.definition.demographics)
     tables.append(Tidy("pages", PAGES, _page_rows(snapshot, people)))
     yield "README.txt", [_readme(snapshot, everyone=everyone, with_ids=with_ids).encode()]
     for table in tables:
@@ -178,6 +209,7 @@ def _readme(snapshot: Snapshot, *, everyone: bool, with_ids: bool) -> str:
         if with_ids
         else "Platform ids are left out.",
         "",
+        *(note.text for note in material_notes(snapshot.definitions)),
         "codebook.csv describes every column. Files are UTF-8, times are UTC, and lists are JSON.",
         "Text that a spreadsheet would run as a formula has an apostrophe put before it.",
     ]

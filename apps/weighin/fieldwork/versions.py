@@ -12,6 +12,7 @@ from weighin.steps.base import Json
 from weighin.studies import lifecycle
 from weighin.studies.definition import Definition
 from weighin.studies.files import StudyFiles
+from weighin.studies.materials import with_table
 from weighin.studies.models import Study, definition_of
 
 
@@ -40,6 +41,12 @@ def load_study(slug: str, files: StudyFiles) -> Study:
     if rules_change:
         _flag_contradictions_again(study)
     return study
+
+
+def swap_table(study: Study, role: str, content: bytes) -> Study:
+    """Make a new version in which the stimuli, or a scale's wording, come from this table."""
+    study.refresh_from_db()
+    return load_study(study.slug, with_table(study, role, content))
 
 
 def _conflicts(earlier: Definition, later: Definition) -> Iterator[str]:

@@ -22,7 +22,7 @@ def celery_app() -> "Celery":
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         # Named for the database, so that two installations can share a Redis server.
-        task_default_queue=f"weighin-{Path(settings.DATABASES['default']['NAME']).stem}",
+        task_default_queue=f"weighin-{Path(str(settings.DATABASES['default']['NAME'])).stem}",
         task_ignore_result=True,
         task_publish_retry=False,
         worker_enable_remote_control=False,

@@ -88,6 +88,7 @@ def _cast(study: Study, count: int, seed: int, tastes: Tastes | None) -> Iterato
         return
     planted: list[dict[str, float]] = [{}] * count
     segments = [0] * count
+    reversed_items = {item for scale in study.definition.scales.values() for item in scale.reversed}
     if step := study.definition.step_of_type(ModelChoice):
         rows, drawn = planted_population(step.design, count, np.random.default_rng(seed))
         planted = [dict(zip(step.metrics, row, strict=True)) for row in rows.tolist()]
@@ -97,7 +98,13 @@ def _cast(study: Study, count: int, seed: int, tastes: Tastes | None) -> Iterato
         attentive = random.random() > INATTENTION_RATE
         yield Simulated(
             f"simulated-{number + 1}",
-            Persona(random, attentive, segments[number], planted[number] if attentive else {}),
+            Persona(
+                random,
+                attentive,
+                segments[number],
+                planted[number] if attentive else {},
+                reversed_items,
+            ),
             leaves_at=random.random() if random.random() < DROPOUT_RATE else 2.0,
             contradicts=random.random() < CONTRADICTION_RATE,
             captcha_score=0.1 if random.random() < BOT_RATE else 0.9,

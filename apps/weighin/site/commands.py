@@ -3,6 +3,7 @@
 import time
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
+from pathlib import Path
 
 from django.conf import settings
 from django.core.management import BaseCommand, call_command
@@ -10,7 +11,9 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
+from weighin.analysis.document import Origin, Report, for_download
 from weighin.science.work import MAX_SEED
+from weighin.tables.folder import write_folder
 
 MIGRATION_LOCK = 0x77656967
 
@@ -31,6 +34,12 @@ class WeighinCommand(BaseCommand):
         if time.monotonic() - self._last_progress > 1:
             self._last_progress = time.monotonic()
             self.stderr.write(f"{share:4.0%} {message}", style_func=str)
+
+    def write_report(self, report: Report, origin: Origin, out: Path | None) -> None:
+        self.say("\n".join(report.headlines))
+        if out:
+            write_folder(out, for_download(report.files(origin).items()))
+            self.say(f"The report is {out / 'report.html'}.")
 
 
 def whole_number(least: int, most: int) -> Callable[[str], int]:

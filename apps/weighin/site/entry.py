@@ -17,7 +17,8 @@ Weigh-in runs studies of how people judge machine-learning models.
   study      new, check, load, open or close a study
   simulate   Fill a study's rehearsal with simulated participants
   export     Write a study's tidy tables
-  analyze    Analyse a file of choices
+  analyze    Analyse a file of choices or of reliance trials, or a study
+  stimuli    Build classifiers, explanations and subsets from a corpus
 
 Add --help to a command for its options. `weighin help` lists Django's own commands too."""
 ACCOUNT_COMMANDS = ("createsuperuser", "changepassword")

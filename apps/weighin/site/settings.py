@@ -39,6 +39,7 @@ ALLOWED_HOSTS += [_public.hostname] if _public.hostname else []
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
 RECAPTCHA_SECRET = environ.get("WEIGHIN_RECAPTCHA_SECRET", "")
+DAVIDSON_MIRROR = environ.get("WEIGHIN_DAVIDSON_URL", "")
 RECAPTCHA_VERIFY_URL = recaptcha.VERIFY_URL
 
 _database: dict[str, Any] = {

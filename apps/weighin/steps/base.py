@@ -1,6 +1,6 @@
 """What every kind of step provides, and what it is given."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any, ClassVar, Literal, NamedTuple
@@ -69,6 +69,10 @@ class Persona:
     attentive: bool = True
     segment: int = 0
     utilities: Mapping[str, float] = field(default_factory=dict)
+    reversed: Collection[str] = ()
+    """Rating items on which someone who is pleased answers low."""
+    impressions: list[int] = field(default_factory=list)
+    """1 for each time that a system agreed with them, and -1 for each time that it did not."""
 
 
 class Column(NamedTuple):
@@ -76,6 +80,9 @@ class Column(NamedTuple):
     wording: str
     type: Literal["text", "integer", "number", "time", "category", "list"]
     codes: Mapping[str, str] = {}
+
+
+CONDITION = Column("condition", "Their level of each factor, joined by hyphens", "category")
 
 
 class TrialTable(NamedTuple):
@@ -110,6 +117,9 @@ class Step(Spec):
             if cls.once and context.step_types.count(data["type"]) > 1:
                 raise ValueError(f"A study can have one {data['type']} step. Remove this one.")
         return data
+
+    def link(self, steps: Sequence["Step"]) -> None:
+        """Called once with the whole study's steps, for a step that builds on another."""
 
     def page_count(self) -> int:
         return 1

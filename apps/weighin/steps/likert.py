@@ -8,7 +8,7 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from weighin.steps.base import Column, Form, Json, Persona, RejectedError, posted
 from weighin.steps.questions import Question, shuffle_around_fixed
-from weighin.steps.spec import Line, Spec, UniqueName, report
+from weighin.steps.spec import Line, Spec, UniqueName, checking, report
 
 NO_RESPONSE = "none"
 
@@ -35,10 +35,14 @@ class Likert(Question):
     """The label of an extra choice that is stored as missing."""
     rows: Annotated[list[Statement], Field(min_length=1, max_length=300)]
     shuffle: bool = False
+    credit: Line | None = None
+    """Small print under the grid."""
 
     @field_validator("rows")
     @classmethod
     def _on_the_scale(cls, rows: list[Statement], info: ValidationInfo) -> list[Statement]:
+        if context := checking(info):
+            context.ratings.update(row.id for row in rows)
         top = len(info.data.get("points", ())) or 11
         report(
             ((place, "correct"), f"Use points between 1 and {top}.")
@@ -77,10 +81,22 @@ class Likert(Question):
 
     def simulate(self, persona: Persona) -> Form:
         top, random = len(self.points), persona.random
-        attitude = random.gauss((top + 1) / 2, top / 8)
+        liking = sum(persona.impressions) / max(len(persona.impressions), 1)
+        attitude = random.gauss(liking * top / 7, top / 8)
         form = {}
         for row in self.rows:
-            point = min(max(round(random.gauss(attitude, top / 7)), 1), top)
+            point = min(
+                max(
+                    round(
+                        (top + 1) / 2
+                        + random.gauss(
+                            attitude * (-1 if row.id in persona.reversed else 1), top / 7
+                        )
+                    ),
+                    1,
+                ),
+                top,
+            )
             if row.correct:
                 point = row.correct[0] if persona.attentive else row.correct[0] % top + 1
             form[row.id] = [str(point)]

@@ -24,6 +24,7 @@ RESERVED_NAMES = frozenset({
     "participant", "outcome", "included", "exclusion", "condition", "block", "version",
     "started_at", "finished_at", "seconds", "flags", "failed_checks", "captcha_score",
     "external_id", "submission_id", "parameters",
+    "agreement", "switch", "rair", "rsr", "proxy_trust",
 })  # fmt: skip
 
 
@@ -46,7 +47,12 @@ class Checking:
     names: set[str] = field(default_factory=set)
     questions: dict[str, Sequence[str] | None] = field(default_factory=dict)
     """Each question or factor with its values. None where a range has to be used instead."""
+    ratings: set[str] = field(default_factory=set)
+    """The questions that are rows of a Likert grid."""
+    factors: dict[str, list[str]] = field(default_factory=dict)
     step_types: list[str] = field(default_factory=list)
+    labelling: Any = None
+    """The labelling step, once it has been found valid."""
 
 
 def checking(info: ValidationInfo) -> Checking | None:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from functools import cached_property
-from itertools import product
 from math import prod
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote, urlsplit
@@ -13,10 +12,21 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from weighin.errors import suggest
 from weighin.platforms.catalogue import PLATFORMS, Platform
+from weighin.science.factors import crossed
 from weighin.steps.base import Column, Ending, Step
 from weighin.steps.registry import AnyStep
 from weighin.steps.rules import Match, Rule, unknown_question
-from weighin.steps.spec import Line, Markdown, Name, Spec, UniqueName, checking, report
+from weighin.steps.spec import (
+    RESERVED_NAMES,
+    Line,
+    Markdown,
+    Name,
+    Spec,
+    UniqueName,
+    checking,
+    report,
+)
+from weighin.studies.scales import Scale
 
 SomeStep = TypeVar("SomeStep", bound=Step)
 MAX_CONDITIONS = 500
@@ -145,6 +155,7 @@ class Definition(Spec):
     """The top level of a study file."""
 
     format: Annotated[int, Field(ge=1, le=1)] = 1
+    """The version of this file format."""
     title: Line
     """Participants see it on every page."""
     contact: Line | None = None
@@ -163,12 +174,48 @@ class Definition(Spec):
     exclusions: Exclusions = Exclusions.model_construct()
     groups: dict[Name, Grouping] = {}
     """The attributes of the lift table."""
+    scales: dict[UniqueName, Scale] = {}
+    demographics: list[str] = []
+    """Questions to describe the sample by, where the report compares conditions or scales."""
+
+    def model_post_init(self, context: Any) -> None:
+        for step in self.steps:
+            step.link(self.steps)
+
+    @field_validator("scales")
+    @classmethod
+    def _free_columns(cls, scales: dict[str, Scale], info: ValidationInfo) -> dict[str, Scale]:
+        if context := checking(info):
+            parts = [
+                (name, score.name)
+                for name, scale in scales.items()
+                for score in scale.scores(name)[1:]
+            ]
+            names = [*context.names, *RESERVED_NAMES, *(column for _, column in parts)]
+            report(
+                ((name, "subscales"), f"The column “{column}” exists already. Rename the subscale.")
+                for name, column in parts
+                if names.count(column) > 1
+            )
+        return scales
+
+    @field_validator("demographics")
+    @classmethod
+    def _asked(cls, names: list[str], info: ValidationInfo) -> list[str]:
+        if context := checking(info):
+            report(
+                ((place,), unknown_question(name, context))
+                for place, name in enumerate(names)
+                if name not in context.questions
+            )
+        return list(dict.fromkeys(names))
 
     @field_validator("factors")
     @classmethod
     def _declare(cls, factors: dict[str, list[str]], info: ValidationInfo) -> dict[str, list[str]]:
         if context := checking(info):
             context.questions.update(factors)
+            context.factors = factors
         if prod(map(len, factors.values())) > MAX_CONDITIONS:
             raise ValueError(f"These make over {MAX_CONDITIONS} conditions. Remove some levels.")
         report(
@@ -201,8 +248,7 @@ class Definition(Spec):
     @cached_property
     def conditions(self) -> dict[str, dict[str, str]]:
         """Each condition's name and levels. A study without factors has one, with an empty name."""
-        cells = product(*self.factors.values())
-        return {"-".join(cell): dict(zip(self.factors, cell, strict=True)) for cell in cells}
+        return crossed(self.factors)
 
     def step_of_type(self, kind: type[SomeStep]) -> SomeStep | None:
         return next((step for step in self.steps if isinstance(step, kind)), None)

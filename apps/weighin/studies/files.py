@@ -7,9 +7,10 @@ from pathlib import Path
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from weighin.errors import InputError, suggest
+from weighin.errors import InputError, MissingFileError, suggest
 from weighin.steps.spec import Checking, Place, Spec
 from weighin.studies.definition import Definition
+from weighin.studies.wording import with_published_wording
 from weighin.studies.yaml_text import Document, UnreadableError, parse_yaml
 from weighin.tables.reader import encoding_of, read_file
 
@@ -53,7 +54,7 @@ def read_study(path: Path) -> StudyFiles:
 def check_uploaded(name: str, source: bytes, tables: Mapping[str, bytes]) -> StudyFiles:
     def among_uploads(table: str) -> bytes:
         if table not in tables:
-            raise InputError(f"“{table}” is missing. Upload it together with the study file.")
+            raise MissingFileError(f"“{table}” is missing. Upload it together with the study file.")
         return tables[table]
 
     return check_study(name, source, among_uploads)
@@ -68,6 +69,8 @@ def check_study(name: str, source: bytes, read: Callable[[str], bytes]) -> Study
         if Path(table).name != table or "\\" in table:
             raise InputError("Keep the table beside the study file, and give only its name.")
         files[table] = read(table)
+        if len(files[table]) > MAX_TABLE_BYTES:
+            raise InputError(f"“{table}” is over the limit of {MAX_TABLE_BYTES / 1e6:g} MB.")
         return files[table]
 
     try:
@@ -83,7 +86,7 @@ def check_study(name: str, source: bytes, read: Callable[[str], bytes]) -> Study
         raise InputError(
             "\n".join(f"{name}, line {line}: {text}" for line, text in sorted(problems))
         )
-    return StudyFiles(definition, files)
+    return StudyFiles(with_published_wording(definition, read_and_keep), files)
 
 
 def _opening_problems(document: Document) -> Iterator[tuple[int, str]]:

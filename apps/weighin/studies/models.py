@@ -22,6 +22,9 @@ class Study(models.Model):
     opened_at = models.DateTimeField(null=True)
     closed_at = models.DateTimeField(null=True)
 
+    def __str__(self) -> str:
+        return self.slug
+
     @property
     def definition(self) -> Definition:
         assert self.version is not None

@@ -88,7 +88,7 @@ def _plain(node: yaml.Node, place: Place, document: Document) -> object:
         if (
             not node.style
             and node.value
-            and _CUT_BY_COMMENT.match(node.end_mark.buffer or "", node.end_mark.pointer)
+            and _CUT_BY_COMMENT.match(node.end_mark.buffer or "", node.end_mark.pointer or 0)
         ):
             message = "YAML drops everything from “#”. Put the text in quotes, or a space after the “#” of a comment."
             document.problems.append((node.end_mark.line + 1, message))

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +14,7 @@ from pathlib import Path
 import charset_normalizer
 from python_calamine import CalamineError, CalamineWorkbook
 
-from weighin.errors import InputError
+from weighin.errors import InputError, MissingFileError
 
 MAX_BYTES = 1_000_000_000
 MAX_COLUMNS = 500
@@ -31,7 +32,8 @@ def read_file(path: Path, limit: int = MAX_BYTES) -> bytes:
             raise InputError(f"{path}: the file is over the limit of {limit / 1e6:g} MB.")
         return path.read_bytes()
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Check the path.") from error
+        kind = MissingFileError if isinstance(error, FileNotFoundError) else InputError
+        raise kind(f"{path}: {error.strerror}. Check the path.") from error
 
 
 def encoding_of(name: str, data: bytes) -> str:
@@ -87,6 +89,14 @@ class Table:
 def clean_cell(cell: str) -> str:
     """Without surrounding spaces, or the apostrophe that keeps a formula from running."""
     return re.sub(r"^'(?=[=+@-])", "", cell.strip())
+
+
+def usual_spellings(cells: Sequence[str]) -> list[str]:
+    """With "Female" and "female " as one value, spelt as it most often was."""
+    spaced = [" ".join(cell.split()) for cell in cells]
+    ranked = sorted(Counter(spaced).items(), key=lambda pair: (pair[1], pair[0]))
+    usual = {text.casefold(): text for text, _ in ranked}
+    return [usual[text.casefold()] for text in spaced]
 
 
 def open_table(name: str, data: bytes, required: Sequence[str | tuple[str, ...]]) -> Table:

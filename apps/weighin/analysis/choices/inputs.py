@@ -1,6 +1,5 @@
 """Reads `choices.csv` and the attributes file."""
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
@@ -11,12 +10,11 @@ from weighin.science.arrays import Floats, Integers, natural_order
 from weighin.science.choices.analysis import MAX_ATTRIBUTES
 from weighin.science.choices.data import Choices
 from weighin.tables.numbers import NumberReader
-from weighin.tables.reader import MISSING, Table, clean_cell, open_table
+from weighin.tables.reader import Table, clean_cell, open_table
 
 KEYS = ("participant", "task", "alternative")
 CHUNK_ROWS = 500
 MAX_PROBLEMS = 10
-MAX_VALUES = 300
 
 
 class _Labels:
@@ -123,38 +121,3 @@ def _check_pairs(
         messages.append(f"{len(bad) - MAX_PROBLEMS} more tasks have such problems.")
     if messages:
         raise InputError("\n".join(messages))
-
-
-def read_attributes(
-    name: str, data: bytes, participants: Sequence[str]
-) -> dict[str, list[str | None]]:
-    """Each attribute's value for each of `participants`. Rows about other people are passed over."""
-    table = open_table(name, data, ["participant"])
-    records: dict[str, dict[str, str]] = {}
-    for row, record in table.records():
-        person = record.pop("participant")
-        if records.setdefault(person, record) != record:
-            raise table.problem(row, f"participant “{person}” has an earlier row. Keep one.")
-    if records.keys().isdisjoint(participants):
-        raise InputError(
-            f"{name}: none of its participants is in the choices, where one is called "
-            f"“{participants[0]}”. Use the same ids in both files."
-        )
-    attributes = {}
-    for column in table.columns:
-        if column != "participant":
-            typed = [
-                " ".join(records.get(person, {}).get(column, "").split()) for person in participants
-            ]
-            # "Female" and "female" are one value, spelt as it most often was.
-            spellings = sorted(Counter(typed).items(), key=lambda pair: (pair[1], pair[0]))
-            usual = {
-                text.casefold(): text for text, _ in spellings if text.casefold() not in MISSING
-            }
-            if len(usual) > MAX_VALUES:
-                raise table.problem(
-                    table.header[0],
-                    f"“{column}” has {len(usual)} different values. Merge them into a few groups.",
-                )
-            attributes[column] = [usual.get(text.casefold()) for text in typed]
-    return attributes

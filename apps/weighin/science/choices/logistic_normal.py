@@ -32,7 +32,7 @@ def _table() -> Floats:
         log_chance[row] = np.log(2 / (1 + odds_against) @ (weights / weights.sum()))
     slope = np.gradient(log_chance, 1 / _GAP_STEPS, axis=1, edge_order=2)
     bend = np.maximum(-np.gradient(slope, 1 / _GAP_STEPS, axis=1, edge_order=2), 0)
-    drifts = np.gradient([log_chance, slope], axis=1, edge_order=2)
+    drifts = np.gradient(np.array([log_chance, slope]), axis=1, edge_order=2)
     return np.stack([log_chance, slope, bend, *drifts]).reshape(5, -1).astype(np.float32)
 
 

@@ -6,8 +6,8 @@ from weighin.studies import lifecycle
 from weighin.studies.files import EXAMPLES, read_study
 from weighin.studies.models import Study
 
-# As many as began each published study.
-REHEARSAL_SIZES = {"job-matching": 1100}
+# About as many as began each published study.
+REHEARSAL_SIZES = {"job-matching": 1100, "tweet-trust": 330}
 
 
 class Command(serve.Command):

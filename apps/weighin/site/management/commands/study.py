@@ -7,12 +7,14 @@ from django.utils.text import slugify
 from weighin.analysis.scheduling import close_study
 from weighin.errors import InputError, suggest
 from weighin.fieldwork.links import platform_link
-from weighin.fieldwork.versions import load_study
+from weighin.fieldwork.versions import load_study, swap_table
 from weighin.site.commands import WeighinCommand, migrate
 from weighin.studies import lifecycle
-from weighin.studies.files import EXAMPLES, STUDY_FILE, read_study
+from weighin.studies.files import EXAMPLES, MAX_TABLE_BYTES, STUDY_FILE, read_study
+from weighin.studies.materials import material_notes
 from weighin.studies.models import Study
 from weighin.tables.folder import write_folder
+from weighin.tables.reader import read_file
 
 
 class Command(WeighinCommand):
@@ -33,6 +35,12 @@ class Command(WeighinCommand):
         actions.add_parser("close", help="stop new arrivals and queue the analysis").add_argument(
             "slug"
         )
+        table = actions.add_parser(
+            "table", help="swap in a table of stimuli, or a scale's published wording"
+        )
+        table.add_argument("slug")
+        table.add_argument("role", help="`stimuli`, or the scale's name")
+        table.add_argument("file", type=Path)
         actions.add_parser("list", help="list the studies")
 
     def handle(self, *, action: str, **options: Any) -> None:
@@ -60,9 +68,18 @@ class Command(WeighinCommand):
     def handle_load(self, *, file: str, slug: str | None, **_: Any) -> None:
         path = _find(file)
         named = path.resolve().parent.name if path.name == STUDY_FILE else path.resolve().stem
-        study = load_study(slug or slugify(named), read_study(path))
+        self.announce(load_study(slug or slugify(named), read_study(path)))
+
+    def handle_table(self, *, slug: str, role: str, file: Path, **_: Any) -> None:
+        self.announce(
+            swap_table(lifecycle.find_study(slug), role, read_file(file, MAX_TABLE_BYTES))
+        )
+
+    def announce(self, study: Study) -> None:
         assert study.version is not None
         self.say(f"Loaded {study.slug} ({study.state}), version {study.version.digest[:12]}.")
+        for note in material_notes([study.definition]):
+            self.say(note.text)
 
     def handle_open(self, *, slug: str, **_: Any) -> None:
         study = lifecycle.find_study(slug)

@@ -1,0 +1,54 @@
+"""Analyses of files. Commands, uploads and studies all come through here."""
+
+from collections.abc import Mapping, Sequence
+from math import inf
+
+from weighin.analysis.attributes import read_attributes
+from weighin.analysis.choices.inputs import read_choices
+from weighin.analysis.choices.run import run_choices
+from weighin.analysis.conditions.inputs import read_scores, read_trials
+from weighin.analysis.conditions.report import Background, conditions_report
+from weighin.analysis.conditions.sample import build_sample
+from weighin.analysis.document import Origin, Report
+from weighin.science.work import Progress, Start
+
+File = tuple[str, bytes]
+"""The name to use in messages, and the content."""
+
+
+def analyze_choice_files(
+    files: dict[str, File],
+    origin: Origin,
+    *,
+    segments: int | None,
+    seed: int,
+    start: Start,
+    progress: Progress,
+) -> Report:
+    """Takes `choices`, and `attributes` if given, out of `files`, to free their memory."""
+    choices = read_choices(*files.pop("choices"))
+    attributes = (
+        read_attributes(*files.pop("attributes"), choices.participants)
+        if "attributes" in files
+        else {}
+    )
+    return run_choices(
+        choices, attributes, origin, segments=segments, seed=seed, start=start, progress=progress
+    )
+
+
+def analyze_reliance_files(
+    files: Mapping[str, File], origin: Origin, *, factors: Sequence[str], progress: Progress
+) -> Report:
+    """`files` has `reliance`, and may have `scores` and `demographics`."""
+    trials = read_trials(*files["reliance"])
+    scores = read_scores(*files["scores"]) if "scores" in files else None
+    progress(0.3, "Comparing the conditions")
+    sample = build_sample(trials, scores, factor_names=factors)
+    demographics = (
+        read_attributes(*files["demographics"], sample.participants, inf)
+        if "demographics" in files
+        else {}
+    )
+    progress(0.6, "Drawing the figures")
+    return conditions_report(sample, Background(demographics), origin)

@@ -1,0 +1,1 @@
+"""Building stimuli: the corpus, the files written, and their report."""

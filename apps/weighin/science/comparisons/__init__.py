@@ -1,0 +1,1 @@
+"""Compares a measure between conditions. Start at `analysis.compare`."""

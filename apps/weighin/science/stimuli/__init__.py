@@ -1,0 +1,1 @@
+"""Classifiers, explanations and balanced subsets from a corpus. Start at `build.build_stimuli`."""

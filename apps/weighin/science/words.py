@@ -1,0 +1,72 @@
+"""Cleans short texts, splits them into words, and finds words in them again."""
+
+import html
+from collections.abc import Iterable, Sequence
+
+import regex
+
+Span = tuple[int, int]
+# Whole graphemes, so that no accent, vowel sign or emoji sequence is ever cut.
+_LETTERS = r"(?:(?=[\p{L}\p{N}])\X)+"
+_WORD = regex.compile(rf"{_LETTERS}(?:['’]{_LETTERS})*|(?=\p{{Extended_Pictographic}}|\p{{RI}})\X")
+_ENTITY = regex.compile(r"&(?:#\d{1,7}|#x[0-9a-f]{1,6}|[a-z][a-z0-9]{1,30});", regex.IGNORECASE)
+_IDENTIFYING = regex.compile(
+    r"""
+    (?:https?:|www\.)\S*                                    # links
+    | \bht{1,2}p?s?…                                        # links that were cut short
+    | (?<![\w.-])[\w.-]+\.[a-z]{2,6}/\S*                    # links without a scheme
+    | (?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+              # email addresses
+    | (?:\b[RM]T\ ?)?[@＠]+\w+:?                            # handles, with a retweet's mark
+    """,
+    regex.IGNORECASE | regex.VERBOSE,
+)
+_CONTROLS = regex.compile(r"[\p{Cc}\u202a-\u202e\ufffd]")
+
+
+def clean(text: str) -> str:
+    """With entities decoded, and without links, handles or email addresses."""
+    for _ in range(2):
+        # Scraped text is often escaped twice.
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return " ".join(_IDENTIFYING.sub(" ", _CONTROLS.sub(" ", text)).split())
+
+
+def _folded(word: str) -> str:
+    return word.lower().replace("’", "'")
+
+
+def split_words(text: str) -> list[str]:
+    return [_folded(word) for word in _WORD.findall(text)]
+
+
+def find_word(text: str, word: str) -> list[Span]:
+    """Every place it stands as a word. Failing that as part of one, as other tokenisers cut them."""
+    wanted = _folded(word)
+    if spans := [match.span() for match in _WORD.finditer(text) if _folded(match[0]) == wanted]:
+        return spans
+    edges = {0, *(grapheme.end() for grapheme in regex.finditer(r"\X", text))}
+    for pattern in (rf"(?<!\w){regex.escape(word)}(?!\w)", regex.escape(word)):
+        matches = regex.finditer(pattern, text, regex.IGNORECASE)
+        if spans := [
+            match.span() for match in matches if match[0] and edges.issuperset(match.span())
+        ]:
+            return spans
+    return []
+
+
+def mark_words(text: str, words: Iterable[str]) -> list[Span]:
+    """In order, with overlapping places merged."""
+    merged: list[Span] = []
+    for start, end in sorted(span for word in words for span in find_word(text, word)):
+        if merged and start < merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def pieces(text: str, spans: Iterable[Sequence[int]]) -> list[tuple[str, bool]]:
+    """The text cut into runs, each with whether it is marked."""
+    cuts = [0, *(edge for span in spans for edge in span), len(text)]
+    runs = [(text[cuts[at] : cuts[at + 1]], at % 2 == 1) for at in range(len(cuts) - 1)]
+    return [run for run in runs if run[0]]

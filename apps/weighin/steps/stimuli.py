@@ -1,0 +1,172 @@
+"""Reads the table of texts that participants label, with each system's verdicts and highlights."""
+
+from collections.abc import Sequence
+from hashlib import sha256
+from random import Random
+
+from weighin.errors import InputError
+from weighin.science.arrays import natural_order
+from weighin.science.tasks import shuffled
+from weighin.science.words import Span, clean, find_word, mark_words, split_words
+from weighin.steps.highlights import Highlights, direction, infer_favoured, parse_highlights
+from weighin.steps.spec import Spec
+from weighin.tables.reader import Table, open_table, plain_name
+
+TEXT_COLUMNS = ("text", "tweet", "post", "sentence", "message", "content")
+HIGHLIGHT_COLUMNS = (
+    "highlights",
+    "faithful",
+    "highlighted_words",
+    "words",
+    "weights",
+    "word_weights",
+    "explanation",
+)
+MAX_TEXT_LENGTH = 5000
+MAX_ROWS = 20_000
+MAX_SUBSET_SIZE = 200
+
+
+class Verdict(Spec):
+    prediction: str
+    faithful: list[Span]
+    placebic: list[Span]
+
+
+class Item(Spec):
+    id: str
+    text: str
+    truth: str
+    verdicts: dict[str, Verdict]
+    """By system."""
+
+
+class StimulusSet(Spec):
+    file: str
+    source: str
+    """Where the texts came from, for the dashboard and the report."""
+    subsets: dict[str, list[Item]]
+    systems: list[str]
+    explained: bool
+
+
+def read_stimuli(
+    name: str, data: bytes, labels: Sequence[str], words: int, favoured: str | None
+) -> StimulusSet:
+    """`words` is how many to highlight where the table gives weights."""
+    table = open_table(
+        name, data, [TEXT_COLUMNS, ("truth", "label", "true_label"), ("prediction", "predicted")]
+    )
+    rows = _rows(table, labels)
+    column = next((column for column in HIGHLIGHT_COLUMNS if column in rows[0][1]), "")
+    parsed = [_parse(table, row, column, record) for row, record in rows]
+    weighted = [
+        (found, record["prediction"])
+        for found, (_, record) in zip(parsed, rows, strict=True)
+        if isinstance(found, dict)
+    ]
+    favoured = favoured or infer_favoured(weighted, labels)
+
+    subsets: dict[str, dict[str, Item]] = {}
+    for (row, record), given in zip(rows, parsed, strict=True):
+        found = given
+        text, system = clean(record["text"]), plain_name(record.get("system", ""))
+        if isinstance(found, dict):
+            sign = direction(favoured, record["prediction"])
+            ranked = [
+                word for _, word in sorted((-sign * weight, word) for word, weight in found.items())
+            ]
+            found = [word for word in ranked if split_words(word) and find_word(text, word)][:words]
+        faithful = _spans(table, row, record, found)
+        # As many words as the faithful explanation has, so that their number gives nothing away.
+        count = len({word for start, end in faithful for word in split_words(text[start:end])})
+        drawn = shuffled(list(dict.fromkeys(split_words(text))), Random(text))[:count]
+        placebic = _spans(table, row, record, _parse(table, row, "placebic", record) or drawn)
+        items = subsets.setdefault(record.get("subset", ""), {})
+        key = record.get("item") or sha256(text.encode()).hexdigest()[:8]
+        item = items.setdefault(key, Item(id=key, text=text, truth=record["truth"], verdicts={}))
+        if system in item.verdicts or (item.text, item.truth) != (text, record["truth"]):
+            raise table.problem(
+                row,
+                "an earlier row has this item. Remove one, or tell them apart in “system” or “item”.",
+            )
+        item.verdicts[system] = Verdict(
+            prediction=record["prediction"], faithful=faithful, placebic=placebic
+        )
+
+    systems = sorted(
+        {
+            system
+            for items in subsets.values()
+            for item in items.values()
+            for system in item.verdicts
+        }
+    )
+    for items in subsets.values():
+        if len(items) > MAX_SUBSET_SIZE:
+            raise InputError(
+                f"{name}: one person would label {len(items)} texts. Add a “subset” column, "
+                f"with up to {MAX_SUBSET_SIZE} in each."
+            )
+        for item in items.values():
+            if lacking := [system for system in systems if system not in item.verdicts]:
+                raise InputError(
+                    f"{name}: “{item.text[:40]}” has no row for the system “{lacking[0]}”. Add one."
+                )
+    return StimulusSet(
+        file=name,
+        source=" ".join(sorted({record.get("source", "") for _, record in rows})).strip()
+        or f"The table {name}.",
+        subsets={
+            key: [subsets[key][item] for item in natural_order(subsets[key])]
+            for key in natural_order(subsets)
+        },
+        systems=systems,
+        explained=any(parsed),
+    )
+
+
+def _rows(table: Table, labels: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
+    spelt = {plain_name(label): label for label in labels}
+    rows = []
+    for row, typed in table.records():
+        record = {plain_name(column): cell for column, cell in typed.items()}
+        for column in ("truth", "prediction"):
+            if plain_name(record[column]) not in spelt:
+                raise table.problem(
+                    row,
+                    f"“{record[column][:40]}” in “{column}” is not one of this step's "
+                    f"labels. Use {labels[0]} or {labels[1]}, or change “labels”.",
+                )
+            record[column] = spelt[plain_name(record[column])]
+        if len(record["text"]) > MAX_TEXT_LENGTH or not clean(record["text"]):
+            raise table.problem(
+                row,
+                f"give a text of up to {MAX_TEXT_LENGTH:,} characters, with more than links and handles.",
+            )
+        rows.append((row, record))
+        if len(rows) > MAX_ROWS:
+            raise table.problem(row, f"there are over {MAX_ROWS:,} rows. Keep the ones you need.")
+    if not rows:
+        raise InputError(f"{table.name}: there are no rows under the header. Add one per text.")
+    return rows
+
+
+def _parse(table: Table, row: int, column: str, record: dict[str, str]) -> Highlights:
+    try:
+        return parse_highlights(record.get(column, ""))
+    except ValueError as error:
+        raise table.problem(
+            row, f"“{column}” cannot be read: {error}. Write words, or word:0.3."
+        ) from error
+
+
+def _spans(table: Table, row: int, record: dict[str, str], words: Highlights) -> list[Span]:
+    """A word that cleaning removed, such as a handle, is passed over."""
+    text = clean(record["text"])
+    for word in words:
+        if not find_word(text, word) and word.lower() not in record["text"].lower():
+            raise table.problem(
+                row, f"“{word[:40]}” is to be highlighted but is not in the text. Correct it."
+            )
+    return mark_words(text, words)
