@@ -58,7 +58,8 @@ def test_no_page_gives_away_the_condition_or_the_truth_and_the_export_matches_th
 
     def skeleton(page):
         """Without the post, the verdict, the highlights and the participant's own token and clock."""
-        varying = r'(?s)<blockquote.*?</blockquote>|<div class="advice">.*?</div>|/p/\w+/|value="[\w.]{25,}"|PID=\w|ID=s-\w'
+        varying = r'(?s)<blockquote.*?</blockquote>|<div class="advice">.*?</div>'
+        varying += r'|/p/\w+/|value="[\w.]{25,}"|PID=\w|ID=s-\w'
         return re.sub(varying, "", page.html)
 
     assert len({tuple(map(skeleton, pages)) for pages in seen.values()}) == 1

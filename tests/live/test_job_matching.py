@@ -16,7 +16,7 @@ def test_from_consent_to_clusters(site, browser):
     page = browser.new_context(viewport=PHONE).new_page()
     complaints, hosts = [], set()
     page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
-    page.on("pageerror", lambda error: complaints.append(error))
+    page.on("pageerror", lambda error: complaints.append(error.message))
     page.on("request", lambda request: hosts.add(request.url.split("/")[2]))
     page.route(
         "https://app.prolific.com/**", lambda route: route.fulfill(body="Back on the platform")

@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from weighin.analysis import scheduling
+from weighin.analysis.stimuli.corpus import DAVIDSON_LABELS
 from weighin.dashboard.downloads import zip_download
 from weighin.dashboard.forms import ExampleForm, NewStudyForm, RehearsalForm, StudyUploadForm
 from weighin.errors import InputError
@@ -20,6 +21,7 @@ from weighin.fieldwork.models import Flag, Outcome
 from weighin.fieldwork.versions import load_study, swap_table
 from weighin.jobs.models import Job
 from weighin.rehearsal.simulation import check_request
+from weighin.steps.labelling import Labelling
 from weighin.studies import lifecycle
 from weighin.studies.files import EXAMPLES, check_uploaded, read_study
 from weighin.studies.materials import material_notes, swappable_tables
@@ -105,6 +107,7 @@ def study_page(request: HttpRequest, slug: str) -> HttpResponse:
             )
             return redirect("study", slug)
     counts, origin = count_participants(study), request.build_absolute_uri("/")
+    labelling = study.definition.step_of_type(Labelling)
     last_job = study.jobs.order_by("-pk").first()
     context = {
         "study": study,
@@ -125,6 +128,8 @@ def study_page(request: HttpRequest, slug: str) -> HttpResponse:
         ),
         "upload": upload,
         "notes": material_notes([study.definition]),
+        "fits_davidson": labelling
+        and set(map(str.lower, labelling.labels)) == set(DAVIDSON_LABELS),
         "tables": swappable_tables(study.definition),
         "rehearsal_form": RehearsalForm(),
     }

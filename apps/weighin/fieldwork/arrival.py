@@ -1,5 +1,6 @@
 """Turns a first post into a participant, exactly once."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
@@ -8,7 +9,7 @@ from random import Random
 from django.db import transaction
 from django.utils import timezone
 
-from weighin.fieldwork.assignment import assign
+from weighin.fieldwork.assignment import Place, least_filled, places_held
 from weighin.fieldwork.journey import Journey
 from weighin.fieldwork.models import Participant
 from weighin.fieldwork.progress import find_standing, store
@@ -43,7 +44,8 @@ class Arrival:
     """The link carried a placeholder, or something else that cannot be an id."""
     is_test: bool = False
     captcha_score: float | None = None
-    simulated: bool = False
+    simulated: Counter[Place] | None = None
+    """For a simulated person, the places held so far, which a rehearsal counts as it goes."""
 
 
 def usable_id(text: str) -> str:
@@ -94,7 +96,7 @@ def admit(
         return resumed
     if find_standing(token):
         return token
-    real = not (arrival.is_test or arrival.simulated)
+    real = not arrival.is_test and arrival.simulated is None
     if real and study.state != Study.State.OPEN:
         raise ClosedError
     now = timezone.now()
@@ -108,7 +110,9 @@ def admit(
 
     assert study.version is not None
     definition = study.definition
-    place = assign(study, Random(seed), capped=real, balanced=not arrival.is_test)
+    held = places_held(study) if real else arrival.simulated or Counter()
+    full = real and definition.places and held.total() >= definition.places
+    place = None if full else least_filled(definition, held, Random(seed))
     journey = Journey(definition, seed, *(place or ("", 0)))
     move = journey.answer(journey.page(0), form, seconds)
     if place is None and move.ending != "no_consent":

@@ -1,6 +1,7 @@
 """Fills a copy of a study with simulated people, who answer through the real step engine."""
 
 import secrets
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
@@ -12,6 +13,7 @@ from django.utils import timezone
 
 from weighin.errors import InputError
 from weighin.fieldwork.arrival import Arrival, admit
+from weighin.fieldwork.assignment import Place, places_held
 from weighin.fieldwork.journey import Journey, Move, Page
 from weighin.fieldwork.models import Participant
 from weighin.fieldwork.progress import find_standing, store
@@ -52,13 +54,13 @@ def rehearse(
         raise InputError(
             f"The tastes file has {len(tastes)} people, not {participants}. Ask for fewer."
         )
-    rehearsal = _empty_rehearsal(study)
+    rehearsal, held = _empty_rehearsal(study), Counter[Place]()
     for number, simulated in enumerate(_cast(study, participants, seed, tastes)):
         if number % 25 == 0:
             progress(
                 number / participants, f"Simulating participant {number + 1} of {participants}"
             )
-        _take_part(rehearsal, simulated)
+        _take_part(rehearsal, simulated, held)
     return rehearsal
 
 
@@ -111,11 +113,10 @@ def _cast(study: Study, count: int, seed: int, tastes: Tastes | None) -> Iterato
         )
 
 
-@transaction.atomic
-def _take_part(rehearsal: Study, simulated: Simulated) -> None:
+def _take_part(rehearsal: Study, simulated: Simulated, held: Counter[Place]) -> None:
     definition, random = rehearsal.definition, simulated.persona.random
     score = simulated.captcha_score if definition.captcha else None
-    arrival = Arrival(simulated.name, captcha_score=score, simulated=True)
+    arrival = Arrival(simulated.name, captcha_score=score, simulated=held)
     token, seed = secrets.token_hex(16), random.getrandbits(62)
     admit(rehearsal, arrival, {"consent": ["yes"]}, token=token, seed=seed, seconds=None)
     standing = find_standing(token)
@@ -134,6 +135,7 @@ def _take_part(rehearsal: Study, simulated: Simulated) -> None:
     length = timedelta(seconds=sum(move.seconds or 0 for move in moves))
     end = timezone.now() - silence
     Participant.objects.filter(pk=standing.id).update(started_at=end - length, last_seen_at=end)
+    held.update(places_held(rehearsal, pk=standing.id))
 
 
 def _answer(journey: Journey, page: Page, simulated: Simulated) -> Move:

@@ -23,6 +23,7 @@ DAVIDSON_SHA256 = "fcb8bc7c68120ae4af04a5b9acd58585513ede11e1548ebf36a5c2040b6f6
 DAVIDSON_CREDIT = (
     "Tweets labelled by crowd workers for Davidson, Warmsley, Macy and Weber (2017), MIT licence."
 )
+DAVIDSON_LABELS = HARMLESS, OFFENSIVE = "not offensive", "offensive"
 DAVIDSON_COLUMNS = {"count", "hate_speech", "offensive_language", "neither"}
 LABEL_COLUMNS = ("label", "class", "category", "truth", "target")
 MAX_DOWNLOAD_BYTES = 10_000_000
@@ -96,9 +97,9 @@ def read_corpus(
 def _davidson_label(record: dict[str, str], key: str) -> str | None:
     """Harmless Tweets against those that every rater called offensive. Hate speech is left out."""
     if record[key] == "2":
-        return "not offensive"
+        return HARMLESS
     return (
-        "offensive"
+        OFFENSIVE
         if record[key] == "1" and record["offensive_language"] == record["count"]
         else None
     )
