@@ -98,7 +98,7 @@ def run(case, seed):
     )
     analysis = analyze_choices(choices, segments=forced)
     found, real = analysis.estimates, segments != RANDOM
-    scores = {"count": analysis.segments}
+    scores = {"count": analysis.segments, "firm": analysis.segments > 1 and analysis.search.firm}
     if real.any():
         errors = np.abs(found.utilities - truth)[real]
         scores["cover"] = np.mean(errors < 1.645 * found.utility_sds[real])
@@ -120,7 +120,14 @@ def main():
     parser.add_argument("cases", nargs="*", help="words from the cases' names; default: all")
     arguments = parser.parse_args()
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
-    formats = {"ari": ".3f", "misordered": ".3f", "cover": ".1%", "caught": ".1%", "others": ".1%"}
+    formats = {
+        "firm": ".0%",
+        "ari": ".3f",
+        "misordered": ".3f",
+        "cover": ".1%",
+        "caught": ".1%",
+        "others": ".1%",
+    }
     rows = []
     with ProcessPoolExecutor() as pool:
         for case in CASES:
@@ -136,7 +143,14 @@ def main():
                 rows.append(
                     [case, ", ".join(f"{count} in {times}" for count, times in counts), *means]
                 )
-    header = ["Population", "Segments found, in runs", "ARI", "Misordered", "90% intervals cover"]
+    header = [
+        "Population",
+        "Segments found, in runs",
+        "Called firm",
+        "ARI",
+        "Misordered",
+        "90% intervals cover",
+    ]
     common.print_table([*header, "Flippers flagged", "Others flagged"], rows)
 
 

@@ -9,9 +9,11 @@ from django.core.management import call_command
 from tests.support.choices import around, as_csv, planted
 from tests.support.studies import rows_of
 from tests.support.visitor import Page
+from weighin.analysis.choices.findings import verdict
 from weighin.analysis.choices.run import run_choices
 from weighin.analysis.document import Origin
 from weighin.science.choices import fitting
+from weighin.science.choices.analysis import analyze_choices
 from weighin.science.work import ignore_progress, run_here
 
 
@@ -55,6 +57,13 @@ def test_a_forced_count_is_not_passed_off_as_evidence():
     text = findings(results(around(np.ones((100, 7)), 0.3, 0)[0], segments=3))
     assert "You asked for 3 segments" in text
     assert "the evidence supports 1." in text
+
+
+def test_segments_that_barely_pay_their_price_are_called_moderate():
+    analysis = analyze_choices(planted(0)[0])
+    assert verdict(analysis).startswith("The 837 people fall into 5 segments")
+    dearer = replace(analysis, search=replace(analysis.search, price=2 * analysis.search.price))
+    assert "The evidence is moderate" in verdict(dearer)
 
 
 def test_failure_to_converge_is_among_the_findings(monkeypatch):

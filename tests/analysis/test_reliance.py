@@ -153,3 +153,20 @@ def test_tiny_and_unvarying_samples_get_a_true_report(conditions):
     written = report.files(Origin("Test"))
     assert b"<script" not in written["fragment.html"]
     assert not any("/" in name for name in written)
+
+
+def test_missing_scores_and_thin_conditions_are_named_and_clashing_conditions_refused():
+    def headlines(scores):
+        rows = [f"p{n},{name},1,Yes,No,Yes,Yes" for n, name in enumerate("xxyyz")]
+        files = {"reliance": ("file", file_of(rows)), "scores": ("scores", scores)}
+        return " ".join(
+            analyze_reliance_files(
+                files, Origin("Test"), factors=[], progress=ignore_progress
+            ).headlines
+        )
+
+    text = headlines(b"participant,mood\np0,1\np1,2")
+    assert "3 of 5 people, such as “p2”, have trials but no scores" in text
+    assert "Under two people have a value in z" in text
+    with pytest.raises(InputError, match="“p0” is in “x” in the trials and “y” in the scores"):
+        headlines(b"participant,condition,mood\np0,y,1")

@@ -69,6 +69,10 @@ def test_one_click_swaps_in_the_real_tweets(reference, mirror, researcher):
             for name in ("good", "medium", "bad")
         ]
         assert right in ([good, medium, 15 - good] for good in (14, 15) for medium in (11, 12))
+    errors = sum(
+        item.verdicts["good"].prediction != item.truth for items in subsets for item in items
+    )
+    assert errors in (3, 4, 5)
     mirror.unlink()
     texts = read_corpus("davidson", fetch_davidson()).texts
     assert not [text for text in texts if re.search(r"@\w|https?:|&#?\w+;|t\.co/", text)]

@@ -12,6 +12,10 @@ from weighin.science.words import clean, mark_words, pieces, split_words
         ("&#8220;@name: hi&#8221;&#128514; &amp;lt;3", "“ hi”😂 <3"),
         ("&#64;hidden and ＠wide and.@joined", "and and."),
         ("line\nbreak\0 pic.twitter.com/x www.example.org me@example.org htt…", "line break"),
+        (
+            "Awww... ask @john.doe_92, @mary-jane or IG: some_one on 555-010-0199",
+            "Awww... ask , or on",
+        ),
         ("meet @ 5, R&D &copy us, and/or", "meet @ 5, R&D &copy us, and/or"),
     ],
 )
@@ -30,6 +34,7 @@ def test_cleaning(raw, expected):
         ("هَذَا كِتَابٌ جيد", "كِتَابٌ", ["كِتَابٌ"]),
         ("यह किताब है", "किताब", ["किताब"]),
         ("这是一本好书", "好书", ["好书"]),
+        ("so dreadful", "ful", ["dreadful"]),
         ("<b>bold</b> a+b", "a+b", ["a+b"]),
     ],
 )

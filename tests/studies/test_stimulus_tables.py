@@ -32,6 +32,8 @@ def marked(cells, predictions=("bad",), favoured=None):
     "cell",
     [
         "food cold",
+        '{"[CLS]": 2, "Ġcold": 0.9, "##od": 0.2, "lovely": -0.5}',
+        "['cold' 'food']",
         "COLD, food, someone",
         '["cold", "food"]',
         "cold:0.9; lovely:-0.5; food:0.2; the:1e-3; someone:0.8",
@@ -48,6 +50,22 @@ def test_weights_for_one_label_are_turned_round_for_the_other_prediction():
     cells = ["cold:-0.9 food:-0.2 lovely:0.5 staff:0.1", "cold:-0.2 food:-0.1 lovely:0.9 staff:0.3"]
     assert marked(cells, ["bad", "good"]) == [["food", "cold"], ["lovely", "staff"]]
     assert marked(cells, ["bad", "good"], "prediction") == [["lovely", "staff"]] * 2
+
+
+def test_words_against_the_verdict_and_parts_of_removed_handles_are_not_highlighted():
+    assert marked(["cold:0.9 lovely:-0.3 staff:-0.1"]) == [["cold"]]
+    assert marked(["nan"]) == [[]]
+    table = "text,truth,prediction,words\n@al you are totally calm t.co/x,good,bad,al t calm"
+    (item,) = read_stimuli("t.csv", table.encode(), ["good", "bad"], 4, None).subsets[""]
+    assert [item.text[start:end] for start, end in item.verdicts[""].faithful] == ["calm"]
+
+
+def test_parallel_words_and_weights_in_a_script_without_spaces():
+    rows = [["这家餐厅很糟糕", "good", "bad", '["这家", "餐厅", "糟糕"]', "[ 0.1 -0.2  0.9]"]]
+    table = csv_bytes(["text", "truth", "prediction", "tokens", "weights"], rows)
+    verdict = read_stimuli("t.csv", table, ["good", "bad"], 1, None).subsets[""][0].verdicts[""]
+    assert verdict.faithful == [(5, 7)]
+    assert sum(end - start for start, end in verdict.placebic) == 2
 
 
 def test_weights_of_unclear_direction_are_not_guessed():
@@ -67,6 +85,11 @@ def test_weights_of_unclear_direction_are_not_guessed():
             "text,truth,prediction,words\nhi,good,bad,ho",
             {},
             "row 2: “ho” is to be highlighted but is not in the text",
+        ),
+        (
+            "text,truth,prediction,words\nhi,good,bad,hi:0.1 ho:0.2",
+            {},
+            "row 2: “ho” is to be highlighted",
         ),
         ("text,truth,prediction,words\nhi,good,bad,[1", {}, "row 2: “words” cannot be read"),
         (

@@ -6,11 +6,14 @@ from math import inf
 from weighin.analysis.attributes import read_attributes
 from weighin.analysis.choices.inputs import read_choices
 from weighin.analysis.choices.run import run_choices
-from weighin.analysis.conditions.inputs import read_scores, read_trials
+from weighin.analysis.conditions.inputs import Scores, Trials, read_scores, read_trials
 from weighin.analysis.conditions.report import Background, conditions_report
 from weighin.analysis.conditions.sample import build_sample
 from weighin.analysis.document import Origin, Report
+from weighin.analysis.wording import people
+from weighin.errors import InputError
 from weighin.science.work import Progress, Start
+from weighin.studies.materials import Note
 
 File = tuple[str, bytes]
 """The name to use in messages, and the content."""
@@ -37,6 +40,30 @@ def analyze_choice_files(
     )
 
 
+def _unmatched(trials: Trials, scores: Scores | None) -> list[Note]:
+    if scores is None:
+        return []
+    for person, condition in scores.conditions.items():
+        if trials.conditions.get(person, condition).casefold() != condition.casefold():
+            raise InputError(
+                f"Participant “{person}” is in “{trials.conditions[person]}” in the trials "
+                f"and “{condition}” in the scores. Correct one."
+            )
+    absent = [
+        person
+        for person in trials.conditions
+        if not any(person in given for given in scores.values.values())
+    ]
+    if not absent:
+        return []
+    return [
+        Note(
+            f"{len(absent):,} of {people(len(trials.conditions))}, such as “{absent[0]}”, have trials but no scores.",
+            caution=True,
+        )
+    ]
+
+
 def analyze_reliance_files(
     files: Mapping[str, File], origin: Origin, *, factors: Sequence[str], progress: Progress
 ) -> Report:
@@ -51,4 +78,4 @@ def analyze_reliance_files(
         else {}
     )
     progress(0.6, "Drawing the figures")
-    return conditions_report(sample, Background(demographics), origin)
+    return conditions_report(sample, Background(demographics, _unmatched(trials, scores)), origin)

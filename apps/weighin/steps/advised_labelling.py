@@ -54,7 +54,7 @@ class AdvisedLabelling(LabelPages):
         if info.field_name == "explanation":
             if not stimuli.explained and wanted != ["none"]:
                 raise ValueError(
-                    f"{stimuli.file} has no highlights. Add them, or use “explanation: none”."
+                    f"{stimuli.file} has no highlights for most texts. Add them, or use “explanation: none”."
                 )
             known = list(EXPLANATIONS)
         else:

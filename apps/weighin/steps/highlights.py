@@ -7,40 +7,64 @@ from math import isfinite
 from typing import Any
 
 from weighin.errors import InputError
+from weighin.tables.reader import MISSING
 
 Highlights = list[str] | dict[str, float]
 MAX_CELL_LENGTH = 20_000
 CLEAR_AGREEMENT = 0.75
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?"
+_TOKENISER_MARKS = re.compile(r"^(?:Ġ|▁|##|\[(?:CLS|SEP|PAD|UNK)\]$|</?s>$|<pad>$)")
 _WEIGHTED = re.compile(rf"(\S+?)\s*[:=]\s*({_NUMBER})(?:[\s,;|]+|$)", re.IGNORECASE)
 
 
-def parse_highlights(cell: str) -> Highlights:
-    """Raises `ValueError` with a message for the researcher."""
+def parse_highlights(cell: str, weights_cell: str = "") -> Highlights:
+    """`weights_cell` holds a weight for each word of `cell`. Raises `ValueError` with the cause."""
+    entries = _entries(cell)
+    try:
+        if weights_cell:
+            return _summed(list(zip(entries, _entries(weights_cell), strict=True)))
+        if all(isinstance(entry, str) for entry in entries):
+            return [word for entry in entries if (word := _token(entry))]
+        return _summed(entries)
+    except (ValueError, TypeError) as error:
+        raise ValueError("each word needs exactly one weight, and that a number") from error
+
+
+def _entries(cell: str) -> list[Any]:
     if len(cell) > MAX_CELL_LENGTH:
         raise ValueError(f"it is over {MAX_CELL_LENGTH:,} characters long")
+    if cell.casefold() in MISSING:
+        return []
     if not cell.startswith(("[", "{")):
         pairs = _WEIGHTED.findall(cell)
-        if pairs and not _WEIGHTED.sub("", cell):
-            return _summed(pairs)
-        return [word for word in re.split(r"[\s,;|]+", cell) if word]
+        return pairs if pairs and not _WEIGHTED.sub("", cell) else re.findall(r"[^\s,;|]+", cell)
+    # NumPy prints pairs as (np.str_('word'), np.float64(0.3)), and arrays without commas.
+    plain = re.sub(r"\bnp\.(?:str_|float\d+)\(", "(", cell)
+    plain = (
+        re.sub(r"""(?<=['"\d.])\s+(?=['"\d-])""", ",", plain)
+        if not re.search(r"""['"\d)]\s*,\s*['"(\[\d-]""", plain)
+        else plain
+    )
     try:
-        # LIME prints its pairs through NumPy, as (np.str_('word'), np.float64(0.3)).
-        value = ast.literal_eval(re.sub(r"\bnp\.(?:str_|float\d+)\(", "(", cell))
-        entries: list[Any] = list(value.items() if isinstance(value, dict) else value)
-        return entries if all(isinstance(entry, str) for entry in entries) else _summed(entries)
+        value = ast.literal_eval(plain)
+        return list(value.items() if isinstance(value, dict) else value)
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError) as error:
         raise ValueError("it is neither a list of words nor words with weights") from error
 
 
-def _summed(pairs: Sequence[tuple[str, str | float]]) -> dict[str, float]:
-    """SHAP gives each occurrence of a word its own weight, and keeps the spaces around it."""
+def _token(token: object) -> str:
+    """Without the marks that tokenisers add. Empty for their special tokens."""
+    return _TOKENISER_MARKS.sub("", str(token).strip()).lower()
+
+
+def _summed(pairs: Sequence[tuple[object, str | float]]) -> dict[str, float]:
+    """SHAP gives each occurrence of a word its own weight."""
     weights: dict[str, float] = {}
-    for word, weight in pairs:
+    for token, weight in pairs:
         if not isfinite(float(weight)):
-            raise ValueError("a weight is not a number")
-        key = str(word).strip().lower()
-        weights[key] = weights.get(key, 0) + float(weight)
+            raise ValueError(weight)
+        if word := _token(token):
+            weights[word] = weights.get(word, 0) + float(weight)
     return weights
 
 

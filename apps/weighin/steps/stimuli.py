@@ -1,5 +1,6 @@
 """Reads the table of texts that participants label, with each system's verdicts and highlights."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from hashlib import sha256
 from random import Random
@@ -18,6 +19,7 @@ HIGHLIGHT_COLUMNS = (
     "faithful",
     "highlighted_words",
     "words",
+    "tokens",
     "weights",
     "word_weights",
     "explanation",
@@ -58,30 +60,30 @@ def read_stimuli(
         name, data, [TEXT_COLUMNS, ("truth", "label", "true_label"), ("prediction", "predicted")]
     )
     rows = _rows(table, labels)
-    column = next((column for column in HIGHLIGHT_COLUMNS if column in rows[0][1]), "")
-    parsed = [_parse(table, row, column, record) for row, record in rows]
-    weighted = [
-        (found, record["prediction"])
-        for found, (_, record) in zip(parsed, rows, strict=True)
-        if isinstance(found, dict)
-    ]
-    favoured = favoured or infer_favoured(weighted, labels)
+    columns = [column for column in HIGHLIGHT_COLUMNS if column in rows[0][1]][:2]
+    columns = columns if columns[1:] in (["weights"], ["word_weights"]) else columns[:1]
+    parsed = [_parse(table, row, record, *columns) for row, record in rows]
+    weighted: dict[str, list[tuple[dict[str, float], str]]] = defaultdict(list)
+    for found, (_, record) in zip(parsed, rows, strict=True):
+        if isinstance(found, dict):
+            weighted[record["system"]].append((found, record["prediction"]))
+    favours = {system: favoured or infer_favoured(own, labels) for system, own in weighted.items()}
 
     subsets: dict[str, dict[str, Item]] = {}
     for (row, record), given in zip(rows, parsed, strict=True):
-        found = given
-        text, system = clean(record["text"]), plain_name(record.get("system", ""))
-        if isinstance(found, dict):
-            sign = direction(favoured, record["prediction"])
-            ranked = [
-                word for _, word in sorted((-sign * weight, word) for word, weight in found.items())
-            ]
-            found = [word for word in ranked if split_words(word) and find_word(text, word)][:words]
-        faithful = _spans(table, row, record, found)
+        text, system = clean(record["text"]), record["system"]
+        chosen = _in_the_text(table, row, record, given)
+        if isinstance(given, dict):
+            sign = direction(favours[system], record["prediction"])
+            ranked = sorted((-sign * given[word], word) for word in chosen if split_words(word))
+            chosen = [word for against, word in ranked if against < 0][:words]
+        faithful = mark_words(text, chosen)
         # As many words as the faithful explanation has, so that their number gives nothing away.
         count = len({word for start, end in faithful for word in split_words(text[start:end])})
         drawn = shuffled(list(dict.fromkeys(split_words(text))), Random(text))[:count]
-        placebic = _spans(table, row, record, _parse(table, row, "placebic", record) or drawn)
+        placebic = mark_words(
+            text, _in_the_text(table, row, record, _parse(table, row, record, "placebic")) or drawn
+        )
         items = subsets.setdefault(record.get("subset", ""), {})
         key = record.get("item") or sha256(text.encode()).hexdigest()[:8]
         item = items.setdefault(key, Item(id=key, text=text, truth=record["truth"], verdicts={}))
@@ -113,6 +115,12 @@ def read_stimuli(
                 raise InputError(
                     f"{name}: “{item.text[:40]}” has no row for the system “{lacking[0]}”. Add one."
                 )
+    marks = [
+        verdict.faithful
+        for items in subsets.values()
+        for item in items.values()
+        for verdict in item.verdicts.values()
+    ]
     return StimulusSet(
         file=name,
         source=" ".join(sorted({record.get("source", "") for _, record in rows})).strip()
@@ -122,7 +130,7 @@ def read_stimuli(
             for key in natural_order(subsets)
         },
         systems=systems,
-        explained=any(parsed),
+        explained=2 * sum(map(bool, marks)) >= len(marks),
     )
 
 
@@ -131,6 +139,7 @@ def _rows(table: Table, labels: Sequence[str]) -> list[tuple[int, dict[str, str]
     rows = []
     for row, typed in table.records():
         record = {plain_name(column): cell for column, cell in typed.items()}
+        record["system"] = plain_name(record.get("system", ""))
         for column in ("truth", "prediction"):
             if plain_name(record[column]) not in spelt:
                 raise table.problem(
@@ -152,21 +161,28 @@ def _rows(table: Table, labels: Sequence[str]) -> list[tuple[int, dict[str, str]
     return rows
 
 
-def _parse(table: Table, row: int, column: str, record: dict[str, str]) -> Highlights:
+def _parse(
+    table: Table, row: int, record: dict[str, str], column: str = "", weights: str = ""
+) -> Highlights:
     try:
-        return parse_highlights(record.get(column, ""))
+        return parse_highlights(record.get(column, ""), record.get(weights, ""))
     except ValueError as error:
         raise table.problem(
             row, f"“{column}” cannot be read: {error}. Write words, or word:0.3."
         ) from error
 
 
-def _spans(table: Table, row: int, record: dict[str, str], words: Highlights) -> list[Span]:
-    """A word that cleaning removed, such as a handle, is passed over."""
-    text = clean(record["text"])
+def _in_the_text(table: Table, row: int, record: dict[str, str], words: Highlights) -> list[str]:
+    """Passes over punctuation and what cleaning removed, such as a handle. Any other stray is an error."""
+    text, kept = clean(record["text"]), []
     for word in words:
-        if not find_word(text, word) and word.lower() not in record["text"].lower():
+        whole, removed = (
+            find_word(source, word, within_words=False) for source in (text, record["text"])
+        )
+        if whole or (not removed and find_word(text, word)):
+            kept.append(word)
+        elif split_words(word) and not find_word(record["text"], word):
             raise table.problem(
                 row, f"“{word[:40]}” is to be highlighted but is not in the text. Correct it."
             )
-    return mark_words(text, words)
+    return kept

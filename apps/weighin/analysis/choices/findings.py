@@ -40,6 +40,11 @@ def verdict(analysis: ChoiceAnalysis) -> str:
         return "The evidence supports one population, with no separate segments." + caveat * (
             count < SMALL_SAMPLE
         )
+    if not found.firm:
+        return (
+            f"The {people(count)} seem to fall into {analysis.segments} segments. The evidence is moderate: "
+            "one population with a long tail of strong tastes can look the same."
+        )
     return (
         f"The {people(count)} fall into {analysis.segments} segments, which want different things."
     )

@@ -116,6 +116,7 @@ def _summary(analysis: ChoiceAnalysis) -> dict[str, Any]:
         "segments": {
             "count": analysis.segments,
             "forced": analysis.forced_segments is not None,
+            "firm": found.firm,
             "components": found.best.population.components,
             "log_likelihood_over_coin_flips": found.log_odds,
             "gain_needed_per_component": found.price,

@@ -14,7 +14,7 @@ from weighin.analysis.conditions.figures import (
 )
 from weighin.analysis.conditions.sample import Measure, Sample
 from weighin.analysis.document import Block, Cell, Figure, Folded, Grid, Text
-from weighin.analysis.wording import between, listed, number, p_value, words
+from weighin.analysis.wording import between, counted, listed, number, p_value, words
 from weighin.science.comparisons.analysis import MAX_PAIRED_CONDITIONS
 
 LEVEL = 0.05
@@ -23,18 +23,24 @@ VIEWS = {"Holm-corrected": "holm_p", "Uncorrected": "p_value"}
 
 def finding(sample: Sample, measure: Measure) -> str:
     comparison = measure.comparison
+    groups = list(zip(comparison.groups, sample.labels, strict=True))
     known = [
-        (group.mean, label)
-        for group, label in zip(comparison.groups, sample.labels, strict=True)
+        (group.mean, f"{label} ({number(group.mean)}, n = {group.people})")
+        for group, label in groups
         if group.people
     ]
     if not known:
         return f"{measure.title}: nobody has a value."
+    if len(known) == 1:
+        where = f" It has values only in {known[0][1]}." * (len(groups) > 1)
+        return f"{measure.title} averages {number(known[0][0])}.{where}"
     tested = [pair for pair in comparison.pairs if isfinite(pair.holm_p)]
     if not tested and not comparison.effects:
-        if len(known) == 1:
-            return f"{measure.title} averages {number(known[0][0])}."
         return f"{measure.title}: there are too few people in each condition to compare them."
+    gap = ""
+    if thin := [label for group, label in groups if group.people < 2]:
+        named = listed(thin) if len(thin) <= 4 else f"{len(thin)} conditions"
+        gap = f" Under two people have a value in {named}, so those pairs and the factorial test are left out."
     effects = [
         " × ".join(map(words, effect.factors))
         for effect in comparison.effects
@@ -42,19 +48,17 @@ def finding(sample: Sample, measure: Measure) -> str:
     ]
     starred = sum(pair.holm_p < LEVEL for pair in tested)
     if not effects and not starred:
-        return f"{measure.title} shows no reliable difference between the conditions."
-    (low, lowest), (high, highest) = min(known), max(known)
+        return f"{measure.title} shows no reliable difference between the conditions.{gap}"
     claim = (
         f"depends on {listed(effects)}"
         if effects and len(sample.factors) > 1
         else "differs between conditions"
     )
-    return (
-        f"{measure.title} {claim}. It is highest in "
-        f"{highest} ({number(high)}) and lowest in {lowest} ({number(low)})."
-        + f" After correction, {starred} of {len(tested)} pairs differ."
+    pairs = (
+        f" After correction, {starred} of {counted(len(tested), 'pair')} differ{'s' * (starred == 1)}."
         * bool(tested)
     )
+    return f"{measure.title} {claim}. It is highest in {max(known)[1]} and lowest in {min(known)[1]}.{pairs}{gap}"
 
 
 def measure_blocks(sample: Sample, measure: Measure) -> Iterator[Block]:

@@ -49,6 +49,9 @@ def run_stimuli(corpus: Corpus, seed: int, progress: Progress) -> Report:
         "their predictions, and four "
         f"placebic ones {listed([percent(share) for share in placebic])}."
     )
+    as_shown = [
+        percent((system.predictions == stimuli.truth)[stimuli.subsets].mean()) for system in systems
+    ]
     cautions = [
         f"The {system.name} classifier is outside its usual range of {low:.0%} to "
         f"{high:.0%}. A larger or easier corpus would help."
@@ -63,6 +66,9 @@ def run_stimuli(corpus: Corpus, seed: int, progress: Progress) -> Report:
             [
                 Text(lead, "lead"),
                 *(Text(text, "caution") for text in cautions),
+                Text(
+                    f"In the subsets that participants see, they are right on {listed(as_shown)}."
+                ),
                 Text(corpus.source),
             ],
         ),
@@ -177,7 +183,8 @@ def _methods(stimuli: Stimuli) -> list[Block]:
         "alone. Placebic words were drawn uniformly.",
         f"Of {CANDIDATES} candidate subsets with the test set's class balance and "
         f"accuracies, the {len(stimuli.subsets)} "
-        "whose highlighted words had the lowest summed Kullback–Leibler divergence from the test set's were kept.",
+        "whose highlighted words had the lowest summed Kullback–Leibler divergence from the test set's were kept, "
+        "subject to their having the good classifier's share of errors between them.",
     ]
     return methods_blocks(sentences, stimuli.seed)
 

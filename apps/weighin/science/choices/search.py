@@ -37,6 +37,12 @@ class Search:
     price: float
     """The gain in log likelihood that each further component has to bring."""
 
+    @property
+    def firm(self) -> bool:
+        """Whether the components earn twice their price, which one skewed population seldom gives."""
+        added = self.best.population.components - 1
+        return self.best.log_odds - self.log_odds[0] >= 2 * self.price * added
+
 
 def fit_single(data: Standardised, *, allow_random: bool, tolerance: float = 0.01) -> Fit:
     size = data.attributes

@@ -15,7 +15,7 @@ from weighin.science.stimuli.classifiers import (
     medium_classifier,
 )
 from weighin.science.stimuli.l2x import train_selector
-from weighin.science.stimuli.subsets import divergences, draw_candidates
+from weighin.science.stimuli.subsets import divergences, draw_candidates, lowest_divergence
 from weighin.science.stimuli.texts import Bags
 from weighin.science.words import split_words
 from weighin.science.work import Progress, ignore_progress
@@ -113,7 +113,8 @@ def build_stimuli(
     penalty, plain = best_penalty(train, known), logistic_regression(train, known, PENALTIES[0])
     good = logistic_regression(train, known, penalty)
     bad = replace(
-        logistic_regression(train, ~known, penalty), recipe="the same, trained on reversed labels"
+        logistic_regression(train, ~known, penalty),
+        recipe="the good one's model, trained on reversed labels",
     )
     medium = medium_classifier(plain, test, truth, generator)
     placebic = test.ranks(generator.random(test.words.shape))
@@ -139,7 +140,7 @@ def build_stimuli(
     traits = np.column_stack([truth, *(system.predictions == truth for system in systems)])
     candidates = draw_candidates(traits, eligible, SUBSET_SIZE, generator)
     totals = divergences(candidates, [system.highlighted[0] for system in systems])
-    best = np.argsort(totals, kind="stable")[:SUBSETS]
+    best = lowest_divergence(candidates, totals, systems[0].predictions != truth, SUBSETS)
     held = [text for text, tested in zip(chosen, is_test, strict=True) if tested]
     return Stimuli(len(train.words), held, truth, systems, candidates[best], totals[best], seed)
 

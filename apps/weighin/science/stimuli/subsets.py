@@ -44,3 +44,23 @@ def divergences(candidates: Integers, highlighted: Sequence[Bags]) -> Floats:
             counts = np.asarray(matrix[rows].sum(axis=0))[0, used] + 1
             totals[place] += reference @ np.log(reference * counts.sum() / counts)
     return totals
+
+
+def lowest_divergence(
+    candidates: Integers, totals: Floats, errors: Booleans, count: int
+) -> Integers:
+    """The best candidates that between them have the good classifier's rate of `errors`.
+
+    Its errors fall on unusual texts, which divergence alone would weed out. Almost nobody would
+    then get the chance to follow it into a mistake.
+    """
+    expected = errors.mean() * candidates.shape[1]
+    rounded_up = errors[candidates].sum(axis=1) > expected
+    wanted = round(expected % 1 * count)
+    order = np.argsort(totals, kind="stable")
+    within_quota = np.where(
+        rounded_up[order],
+        np.cumsum(rounded_up[order]) <= wanted,
+        np.cumsum(~rounded_up[order]) <= count - wanted,
+    )
+    return np.asarray(order[np.sort(np.argsort(~within_quota, kind="stable")[:count])])
