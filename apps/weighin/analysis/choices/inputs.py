@@ -1,5 +1,6 @@
 """Reads `choices.csv` and the attributes file."""
 
+from array import array
 from collections.abc import Sequence
 from itertools import islice
 
@@ -22,19 +23,19 @@ class _Labels:
 
     def __init__(self) -> None:
         self._codes: dict[str, int] = {}
-        self._chunks: list[Integers] = []
+        self._rows = array("i")
 
     def extend(self, cells: Sequence[str]) -> None:
         for cell in set(cells).difference(self._codes):
             self._codes[cell] = len(self._codes)
-        self._chunks.append(np.fromiter(map(self._codes.__getitem__, cells), np.int32))
+        self._rows.extend(map(self._codes.__getitem__, cells))
 
     def ranked(self) -> tuple[list[str], Integers]:
         """The labels in order, and each row's index into them."""
         cleaned = [clean_cell(cell) for cell in self._codes]
         ranks = {label: rank for rank, label in enumerate(natural_order(cleaned))}
-        return list(ranks), np.array([ranks[label] for label in cleaned])[
-            np.concatenate(self._chunks)
+        return list(ranks), np.array([ranks[label] for label in cleaned], np.int32)[
+            np.asarray(self._rows)
         ]
 
 
@@ -44,20 +45,20 @@ def read_choices(name: str, data: bytes) -> Choices:
     _check_attributes(table, attributes)
     numeric = ["chosen", *attributes]
     reader, labels = NumberReader(table, numeric), {key: _Labels() for key in KEYS}
-    remaining, row_chunks, value_chunks = table.rows(), [], []
+    # One growing buffer each: thousands of small arrays would never be given back to the system.
+    remaining, row_numbers, buffer = table.rows(), array("i"), bytearray()
     while chunk := list(islice(remaining, CHUNK_ROWS)):
         numbers, cells = zip(*chunk, strict=True)
         columns = dict(zip(table.columns, zip(*cells, strict=True), strict=True))
         for key in KEYS:
             labels[key].extend(columns[key])
-        row_chunks.append(np.array(numbers))
-        value_chunks.append(
-            np.column_stack([reader.column(key, numbers, columns[key]) for key in numeric])
-        )
-    if not row_chunks:
+        row_numbers.extend(numbers)
+        buffer += np.column_stack(
+            [reader.column(key, numbers, columns[key]) for key in numeric]
+        ).tobytes()
+    if not row_numbers:
         raise InputError(f"{name}: there are no rows under the header. Add two for each task.")
-    rows, values = np.concatenate(row_chunks), np.concatenate(value_chunks)
-    value_chunks.clear()
+    rows, values = np.asarray(row_numbers), np.frombuffer(buffer).reshape(-1, len(numeric))
     names, codes = zip(*(labels[key].ranked() for key in KEYS), strict=True)
     for key, known, code in zip(KEYS, names, codes, strict=True):
         if known[0] == "":

@@ -16,7 +16,7 @@ MAX_SWEEPS = 100
 
 
 class Block:
-    """Some people's tasks, with the products that every sweep needs."""
+    """Some people's tasks, in both of the layouts that a sweep needs."""
 
     def __init__(
         self, people: Integers, differences: Floats, set_aside: Booleans | bool = False
@@ -24,9 +24,6 @@ class Block:
         self.people, self.set_aside = people, set_aside
         self.differences = differences.astype(np.float32)
         self.transposed = np.ascontiguousarray(self.differences.transpose(0, 2, 1))
-        rows, columns = np.triu_indices(differences.shape[2])
-        self.products = self.transposed[:, rows] * self.transposed[:, columns]
-        """(people, pairs of attributes, tasks)"""
 
 
 @dataclass(frozen=True)
@@ -82,17 +79,19 @@ class Sites:
         prior_log_determinant = np.float32(np.linalg.slogdet(covariance)[1])
         people, priors, tasks = prior_gaps.shape
         attributes = len(covariance)
+        # (people, pairs of attributes, tasks). Keeping these would triple a large fit's memory.
+        products = self.block.transposed[:, self._rows] * self.block.transposed[:, self._columns]
         step, previous_error = 1.0, np.inf
         for sweep in range(MAX_SWEEPS):
             pull = self.pull - self.precision * prior_gaps
-            packed = self.precision @ self.block.products.transpose(0, 2, 1)
+            packed = self.precision @ products.transpose(0, 2, 1)
             covariances = np.ascontiguousarray(packed.reshape(people * priors, -1).T)[self._unpack]
             covariances += prior_precision
             log_determinant = _invert(covariances)
             total_pull = (pull @ self.block.differences).reshape(-1, attributes)
             shifts = np.einsum("ijn,jn->in", covariances, np.ascontiguousarray(total_pull.T))
             weights = covariances[self._rows, self._columns] * self._copies
-            variance = np.maximum(_by_person(weights, people) @ self.block.products, 0)
+            variance = np.maximum(_by_person(weights, people) @ products, 0)
             gap = _by_person(shifts, people) @ self.block.transposed
 
             # The cavity is the posterior of a task's gap without that task's own site.
