@@ -43,6 +43,7 @@ VARIANTS = {
         "Pilot, January\n\n" + CLEAN.replace("\n", "\n,,,,,\n") + "\n\n"
     ).encode(),
     "capitals and spaces": "\n".join([HEADER.upper(), *ROWS]).replace(",", " , ").encode(),
+    "ids as floats": CLEAN.replace("7,2,", "7.0,2.0,").encode(),
     "row index": "\n".join([f",{HEADER}", *(f"{n},{row}" for n, row in enumerate(ROWS))]).encode(),
     "trailing separators": CLEAN.replace("\n", ",\n").encode(),
     "shuffled": "\n".join([HEADER, *Random(0).sample(ROWS, 6)]).encode(),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from weighin.errors import InputError
-from weighin.tables.reader import MISSING, Table, open_table, usual_spellings
+from weighin.tables.reader import MISSING, Table, clean_id, open_table, usual_spellings
 
 MAX_VALUES = 300
 
@@ -11,7 +11,7 @@ MAX_VALUES = 300
 def rows_by_participant(table: Table) -> dict[str, tuple[int, dict[str, str]]]:
     rows: dict[str, tuple[int, dict[str, str]]] = {}
     for row, record in table.records():
-        person = record.pop("participant")
+        person = clean_id(record.pop("participant"))
         if rows.setdefault(person, (row, record))[1] != record:
             raise table.problem(row, f"participant “{person}” has an earlier row. Keep one.")
     return rows

@@ -91,6 +91,11 @@ def clean_cell(cell: str) -> str:
     return re.sub(r"^'(?=[=+@-])", "", cell.strip())
 
 
+def clean_id(cell: str) -> str:
+    """Data frames turn the id 31 into 31.0 as soon as their column has a gap."""
+    return re.sub(r"^(\d+)\.0$", r"\1", clean_cell(cell))
+
+
 def usual_spellings(cells: Sequence[str]) -> list[str]:
     """With "Female" and "female " as one value, spelt as it most often was."""
     spaced = [" ".join(cell.split()) for cell in cells]

@@ -11,7 +11,7 @@ from weighin.science.arrays import Floats, Integers, natural_order
 from weighin.science.choices.analysis import MAX_ATTRIBUTES
 from weighin.science.choices.data import Choices
 from weighin.tables.numbers import NumberReader
-from weighin.tables.reader import Table, clean_cell, open_table
+from weighin.tables.reader import Table, clean_id, open_table
 
 KEYS = ("participant", "task", "alternative")
 CHUNK_ROWS = 500
@@ -32,7 +32,7 @@ class _Labels:
 
     def ranked(self) -> tuple[list[str], Integers]:
         """The labels in order, and each row's index into them."""
-        cleaned = [clean_cell(cell) for cell in self._codes]
+        cleaned = [clean_id(cell) for cell in self._codes]
         ranks = {label: rank for rank, label in enumerate(natural_order(cleaned))}
         return list(ranks), np.array([ranks[label] for label in cleaned], np.int32)[
             np.asarray(self._rows)

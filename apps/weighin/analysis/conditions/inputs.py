@@ -11,7 +11,7 @@ from weighin.errors import InputError
 from weighin.science.arrays import Booleans
 from weighin.science.reliance import Reliance, count_reliance
 from weighin.tables.numbers import NumberReader
-from weighin.tables.reader import MISSING, Table, clean_cell, open_table, usual_spellings
+from weighin.tables.reader import MISSING, Table, clean_id, open_table, usual_spellings
 
 LABELS = ("truth", "advice", "initial", "final")
 RELIANCE_COLUMNS = ("participant", "condition", "item", *LABELS)
@@ -41,7 +41,7 @@ def read_trials(name: str, data: bytes) -> Trials:
         rows.append(row)
         for column, place in zip(columns, places, strict=True):
             cell = cells[place]
-            column.append(cleaned.get(cell) or cleaned.setdefault(cell, clean_cell(cell)))
+            column.append(cleaned.get(cell) or cleaned.setdefault(cell, clean_id(cell)))
     if not rows:
         raise InputError(f"{name}: there are no rows under the header. Add one for each trial.")
     people, conditions, items, *labels = columns
@@ -74,7 +74,7 @@ def _two_labels(table: Table, rows: Sequence[int], columns: Sequence[list[str]])
     counts = Counter[str]()
     for column in columns:
         counts.update(column)
-    folded = {label: label.casefold().removesuffix(".0") for label in counts}
+    folded = {label: label.casefold() for label in counts}
     totals = Counter[str]()
     for label, count in counts.items():
         totals[folded[label]] += count * (folded[label] not in MISSING)
