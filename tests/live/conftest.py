@@ -24,7 +24,9 @@ def browser():
         filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
     )
     if not chromium:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
+        (pytest.fail if os.environ.get("WEIGHIN_REQUIRE_BROWSER") else pytest.skip)(
+            "Chromium is not on the PATH"
+        )
     with sync_playwright() as playwright:
         flags = [
             "--disable-background-networking",

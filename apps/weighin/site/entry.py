@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib.metadata import version
 
 from django.core.management import execute_from_command_line
 from django.db import OperationalError
@@ -34,6 +35,9 @@ def prepare_environment() -> None:
 def main() -> None:
     if sys.argv[1:] in ([], ["--help"], ["-h"]):
         print(HELP)
+        return
+    if sys.argv[1:] == ["--version"]:
+        print(version("weighin"))
         return
     prepare_environment()
     try:

@@ -1,15 +1,15 @@
 """The sections of a choice report. Each gives its finding, then its figure, then its table."""
 
-from collections.abc import Callable, Sequence
-from itertools import groupby
+from collections.abc import Sequence
 from textwrap import fill
 
 import numpy as np
 
-from weighin.analysis.charts import BLUE, ORANGE, bars_with_intervals, chart
+from weighin.analysis.charts import bars_with_intervals
+from weighin.analysis.choices.displays import bar_rows, lift_cell, lift_grid
 from weighin.analysis.choices.findings import STABLE, findings
 from weighin.analysis.choices.methods import methods
-from weighin.analysis.choices.outputs import cluster_letter
+from weighin.analysis.choices.published import published_blocks
 from weighin.analysis.document import Block, Bullets, Cell, Figure, Grid, Origin, Section, Text
 from weighin.analysis.wording import (
     between,
@@ -38,25 +38,8 @@ def sections(analysis: ChoiceAnalysis, origin: Origin, cautions: Sequence[str]) 
         Section("Quality of the answers", _quality(analysis)),
         Section("How well it predicts", _prediction(analysis)),
         *origin.sections(),
-        Section("The published method", _published(analysis)),
+        Section("The published method", published_blocks(analysis)),
         Section("Methods", methods(analysis)),
-    ]
-
-
-def _bars(
-    panels: Sequence[str], attributes: Sequence[str], estimate: Estimate
-) -> list[dict[str, object]]:
-    return [
-        {
-            "panel": panel,
-            "label": words(name),
-            **{
-                part: round(float(getattr(estimate, part)[row, column]), 3)
-                for part in ("value", "low", "high")
-            },
-        }
-        for row, panel in enumerate(panels)
-        for column, name in enumerate(attributes)
     ]
 
 
@@ -80,7 +63,7 @@ def _tastes(analysis: ChoiceAnalysis) -> list[Block]:
             "segments",
             "Mean utilities, with 95% intervals.",
             bars_with_intervals(
-                _bars(panels if len(panels) > 1 else ["Everyone"], choices.attributes, per_gap),
+                bar_rows(panels if len(panels) > 1 else ["Everyone"], choices.attributes, per_gap),
                 "Utility of a typical gap",
             ),
         ),
@@ -121,25 +104,6 @@ def _tastes(analysis: ChoiceAnalysis) -> list[Block]:
     return [*blocks, Grid(caption, header, rows)]
 
 
-def _lift_grid(
-    caption: str, headings: Sequence[str], lifts: Sequence[Lift], cell: Callable[[Lift], Cell]
-) -> Grid:
-    order = list(dict.fromkeys((lift.attribute, lift.value) for lift in lifts))
-    ranks = {key: rank for rank, key in enumerate(order)}
-    ranked = sorted(lifts, key=lambda lift: ranks[lift.attribute, lift.value])
-    rows: list[list[Cell | str]] = [
-        [f"{words(attribute)}: {value}", *map(cell, cells)]
-        for (attribute, value), cells in groupby(ranked, lambda lift: (lift.attribute, lift.value))
-    ]
-    return Grid(caption, ["Group", *headings], rows)
-
-
-def _marked(lift: Lift, note: str, *, mark: str, strong: bool) -> Cell:
-    side = "high" if lift.lift > 1 else "low"
-    arrow = mark and mark[side == "low"] + " "
-    return Cell(arrow + number(lift.lift), note, side if strong else "")
-
-
 def _who(analysis: ChoiceAnalysis) -> list[Block]:
     if not analysis.lifts:
         return []
@@ -149,7 +113,7 @@ def _who(analysis: ChoiceAnalysis) -> list[Block]:
     def cell(lift: Lift) -> Cell:
         note = f"{between(lift.low, lift.high)}\n{p_value(lift.adjusted_p)}, n = {lift.count}"
         mark = "▲▼" if lift.supported else "△▽" * lift.beyond_marks
-        return _marked(lift, note.strip("\n, "), mark=mark, strong=lift.supported)
+        return lift_cell(lift, note.strip("\n, "), mark=mark, strong=lift.supported)
 
     supported = sum(lift.supported for lift in analysis.lifts)
     caption = (
@@ -163,7 +127,7 @@ def _who(analysis: ChoiceAnalysis) -> list[Block]:
             "A lift of 2 means that a group is twice as likely as all who answered that question to be in a "
             f"segment. The evidence supports {supported} of these {len(analysis.lifts)} as differing from 1."
         ),
-        _lift_grid(caption, headings, analysis.lifts, cell),
+        lift_grid(caption, headings, analysis.lifts, cell),
     ]
 
 
@@ -279,66 +243,3 @@ def _prediction(analysis: ChoiceAnalysis) -> list[Block]:
             [*rows, ["Coin flips", "50%", "0.693"]],
         ),
     ]
-
-
-def _published(analysis: ChoiceAnalysis) -> list[Block]:
-    fit = analysis.published
-    sizes, total = np.bincount(fit.cluster), len(fit.cluster)
-    panels = [
-        f"Cluster {cluster_letter(place)} ({people(size)})" for place, size in enumerate(sizes)
-    ]
-    means = Estimate(fit.means, fit.means - fit.standard_errors, fit.means + fit.standard_errors)
-    curve = [
-        {"k": k, "inertia": round(value, 3), "used": k == len(sizes)}
-        for k, value in enumerate(fit.inertias.tolist(), 1)
-    ]
-    axes = {
-        "x": {
-            "field": "k",
-            "type": "ordinal",
-            "title": "Number of clusters",
-            "axis": {"labelAngle": 0},
-        },
-        "y": {"field": "inertia", "type": "quantitative", "title": "Within-cluster sum of squares"},
-    }
-    used = {
-        "mark": {"type": "point", "size": 220, "color": ORANGE},
-        "transform": [{"filter": "datum.used"}],
-    }
-    line = {"mark": {"type": "line", "color": BLUE, "point": {"color": BLUE}}}
-    blocks: list[Block] = [
-        Text(
-            "For replication only. This is the job-matching paper's analysis: a separate logit for "
-            "each person, scaled by its largest weight, then k-means. It finds clusters in any "
-            "data, even coin flips."
-        ),
-        Text(
-            f"{(~fit.finite).sum():,} of {people(total)} had no finite estimate, because some "
-            "utilities never contradict their choices. The search was stopped at a bound for them, "
-            f"and they are included. {'You asked for' if analysis.forced_segments else 'The elbow gives'} "
-            f"{counted(len(sizes), 'cluster')}."
-        ),
-        Figure(
-            "published_elbow",
-            "The elbow plot. The ring marks the number used.",
-            chart(curve, width=280, height=180, encoding=axes, layer=[line, used]),
-        ),
-        Figure(
-            "published_clusters",
-            "Each cluster's mean scaled utilities, with one standard error either side.",
-            bars_with_intervals(
-                _bars(panels, analysis.choices.attributes, means), "Scaled utility"
-            ),
-        ),
-    ]
-
-    def cell(lift: Lift) -> Cell:
-        return _marked(
-            lift, f"n = {lift.count}", mark="▲▼" * lift.beyond_marks, strong=lift.beyond_marks
-        )
-
-    if analysis.published_lifts:
-        caption = f"Lift, marked ▲ above {HIGH_MARK} and ▼ below {LOW_MARK} as in the paper, with no test."
-        headings = [f"Cluster {cluster_letter(place)}" for place in range(len(sizes))]
-        blocks.append(_lift_grid(caption, headings, analysis.published_lifts, cell))
-    return blocks
