@@ -29,6 +29,9 @@ def test_secrets_are_generated_and_private(site):
         path = site.folder / "data" / name
         assert len(path.read_text()) >= 16
         assert path.stat().st_mode & 0o077 == 0
+    assert not any(
+        path.stat().st_mode & 0o077 for path in site.folder.glob("data/weighin.sqlite3*")
+    )
     assert (site.folder / "data/first-password").read_text() in site.log()
 
 

@@ -45,7 +45,8 @@ def test_from_consent_to_clusters(site, browser):
         move()
         expect(page.get_by_text("Task 2 of 20")).to_be_visible()
     page.get_by_label("Model 1").check()
-    page.get_by_role("button").dblclick()
+    with page.expect_navigation():
+        page.get_by_role("button").evaluate("button => { button.click(); button.click(); }")
     for task in range(3, 21):
         expect(page.get_by_text(f"Task {task} of 20")).to_be_visible()
         for key in ("Tab", "ArrowRight", "Tab", "Enter"):

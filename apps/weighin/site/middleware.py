@@ -20,7 +20,7 @@ def content_security_policy(view: View) -> View:
 
 
 def participant_shortcut(view: View) -> View:
-    """The page loop uses no session, sign-in or static file. Passing those by is a tenth faster."""
+    """The page loop uses no session, sign-in or static file. Passing those by saves time."""
 
     def routed(request: HttpRequest) -> HttpResponse:
         page = _PAGE_LOOP.fullmatch(request.path_info)

@@ -57,6 +57,9 @@ if _url := environ.get("DATABASE_URL"):
     _database = dict(dj_database_url.parse(_url))
     if _password_file := environ.get("DATABASE_PASSWORD_FILE"):
         _database["PASSWORD"] = Path(_password_file).read_text().strip()
+elif not _database["NAME"].exists():
+    # The data folder may be one that other users of the machine can read.
+    _database["NAME"].touch(mode=0o600)
 DATABASES = {"default": _database | {"CONN_MAX_AGE": None}}
 
 BROKER_URL = environ.get("REDIS_URL") or f"sqla+sqlite:///{DATA_DIR / 'broker.sqlite3'}"
