@@ -47,6 +47,12 @@ def test_a_single_choice_is_reported_as_too_little():
     assert "too little data" in findings(results(choices.only_tasks(np.arange(20) == 0)))
 
 
+def test_the_methods_say_who_was_left_out_of_the_fit():
+    choices = planted(0, 40)[0]
+    files = results(replace(choices, chose_first=choices.chose_first | (choices.person < 3)))
+    assert b"We flagged 3 people who kept to one side" in files["report.html"]
+
+
 def test_no_signal_comes_first():
     assert findings(results(around(np.zeros((100, 7)), 0, 0)[0])).startswith(
         "Findings There is no signal"

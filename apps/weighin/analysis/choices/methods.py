@@ -42,6 +42,10 @@ def methods(analysis: ChoiceAnalysis) -> list[Block]:
         f"People were flagged as random above a posterior probability of {FLAG_PROBABILITY}.",
         "The pooled logit's errors are clustered by person.",
     ]
+    if set_aside := int(analysis.responding.set_aside.sum()):
+        sentences.append(
+            f"We flagged {people(set_aside)} who kept to one side, and fitted the mixture without them."
+        )
     if analysis.segments > 1:
         sentences.append(
             f"Stability is the mean Jaccard overlap over {RESAMPLES} bootstrap refits that start "
