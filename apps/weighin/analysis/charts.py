@@ -6,7 +6,7 @@ from weighin.analysis.document import finite_only
 
 Chart = dict[str, Any]
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
-BLUE, ORANGE, GREY, INK = "#0072b2", "#d55e00", "#8a94a0", "#1c2733"
+BLUE, ORANGE, INK = "#0072b2", "#d55e00", "#1c2733"
 
 
 def chart(rows: list[dict[str, Any]], **specification: Any) -> Chart:

@@ -40,7 +40,7 @@ def analyze_choice_files(
     )
 
 
-def _unmatched(trials: Trials, scores: Scores | None) -> list[Note]:
+def _check_scores_match(trials: Trials, scores: Scores | None) -> list[Note]:
     if scores is None:
         return []
     for person, condition in scores.conditions.items():
@@ -78,4 +78,6 @@ def analyze_reliance_files(
         else {}
     )
     progress(0.6, "Drawing the figures")
-    return conditions_report(sample, Background(demographics, _unmatched(trials, scores)), origin)
+    return conditions_report(
+        sample, Background(demographics, _check_scores_match(trials, scores)), origin
+    )

@@ -27,7 +27,7 @@ def request_analysis(study: Study, settings: dict[str, int | None] | None = None
     if settings is None:
         settings = latest.arguments if latest else {"segments": None, "seed": 0}
     if latest and latest.arguments == settings:
-        current = latest.revision == study.revision and latest.state != Job.State.FAILED
+        current = latest.revision == study.revision
         if latest.state == Job.State.QUEUED or (current and latest.unfinished):
             return latest
     return enqueue(STUDY_ANALYSIS, settings, study=study)

@@ -27,7 +27,6 @@ class Person:
     status: str
     exclusion: str
     condition: str
-    block: int
     position: int
     started_at: datetime
     last_seen_at: datetime

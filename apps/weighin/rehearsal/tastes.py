@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from weighin.errors import InputError
+from weighin.fieldwork.arrival import MAX_ID_LENGTH
 from weighin.tables.numbers import NumberReader
 from weighin.tables.reader import open_table
 
@@ -13,9 +14,9 @@ def read_tastes(name: str, data: bytes, metrics: Sequence[str]) -> dict[str, dic
     tastes: dict[str, dict[str, float]] = {}
     for row, record in table.records():
         person = record["participant"]
-        if not 0 < len(person) <= 200 or not person.isprintable() or person in tastes:
+        if not 0 < len(person) <= MAX_ID_LENGTH or not person.isprintable() or person in tastes:
             raise table.problem(
-                row, "give each row its own “participant”, of up to 200 characters."
+                row, f"give each row its own “participant”, of up to {MAX_ID_LENGTH} characters."
             )
         tastes[person] = {metric: numbers.cell(metric, row, record[metric]) for metric in metrics}
     if not tastes:

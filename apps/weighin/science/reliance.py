@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from weighin.science.arrays import Booleans, Floats, natural_order
+from weighin.science.arrays import Booleans, Floats, number_people
 
 CHANGES = (("towards", "towards"), ("towards", "away"), ("away", "towards"), ("away", "away"))
 """With respect to the advice, then the truth. Each trial is an opportunity for exactly one."""
@@ -41,9 +41,7 @@ def count_reliance(
     final: ArrayLike,
 ) -> Reliance:
     """One entry per trial. The last four share two labels."""
-    labels = [str(label) for label in participant]
-    index = {label: place for place, label in enumerate(natural_order(labels))}
-    person = np.array([index[label] for label in labels], dtype=int)
+    ids, person = number_people(participant)
     truth, advice, initial, final = map(np.asarray, (truth, advice, initial, final))
     changed, disagreed, wrong, misadvised = (
         final != initial,
@@ -54,7 +52,7 @@ def count_reliance(
 
     def counts(event: Booleans, chance: Booleans) -> Counts:
         return Counts(
-            *(np.bincount(person, flags, len(index)) * 1.0 for flags in (event & chance, chance))
+            *(np.bincount(person, flags, len(ids)) * 1.0 for flags in (event & chance, chance))
         )
 
     changes = {
@@ -70,4 +68,4 @@ def count_reliance(
         "rsr": counts(~changed, disagreed & ~wrong),
         "proxy_trust": counts(changed & disagreed, misadvised),
     }
-    return Reliance(tuple(index), changes, measures)
+    return Reliance(tuple(ids), changes, measures)

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Iterable, Sequence
+from hashlib import sha256
 
 import regex
 
@@ -34,6 +35,11 @@ def clean(text: str) -> str:
         # Scraped text is often escaped twice.
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     return " ".join(_IDENTIFYING.sub(" ", _CONTROLS.sub(" ", text)).split())
+
+
+def text_id(text: str) -> str:
+    """Names an item by its text, so the name outlives a change in the order of the rows."""
+    return sha256(text.encode()).hexdigest()[:8]
 
 
 def _folded(word: str) -> str:

@@ -15,7 +15,7 @@ Weigh-in runs studies of how people judge machine-learning models.
   demo       Load the examples, rehearse and analyse them, and serve
   serve      Run the web server and a worker
   worker     Run workers only
-  study      new, check, load, open or close a study
+  study      Start, check, load, change, open, close or list studies
   simulate   Fill a study's rehearsal with simulated participants
   export     Write a study's tidy tables
   analyze    Analyse a file of choices or of reliance trials, or a study

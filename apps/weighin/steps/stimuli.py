@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from hashlib import sha256
 from random import Random
 
 from weighin.errors import InputError
 from weighin.science.arrays import natural_order
 from weighin.science.tasks import shuffled
-from weighin.science.words import Span, clean, find_word, mark_words, split_words
+from weighin.science.words import Span, clean, find_word, mark_words, split_words, text_id
 from weighin.steps.highlights import Highlights, direction, infer_favoured, parse_highlights
 from weighin.steps.spec import Spec
 from weighin.tables.reader import Table, open_table, plain_name
@@ -85,7 +84,7 @@ def read_stimuli(
             text, _in_the_text(table, row, record, _parse(table, row, record, "placebic")) or drawn
         )
         items = subsets.setdefault(record.get("subset", ""), {})
-        key = record.get("item") or sha256(text.encode()).hexdigest()[:8]
+        key = record.get("item") or text_id(text)
         item = items.setdefault(key, Item(id=key, text=text, truth=record["truth"], verdicts={}))
         if system in item.verdicts or (item.text, item.truth) != (text, record["truth"]):
             raise table.problem(

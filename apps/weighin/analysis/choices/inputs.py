@@ -1,4 +1,4 @@
-"""Reads `choices.csv` and the attributes file."""
+"""Reads `choices.csv`."""
 
 from array import array
 from collections.abc import Sequence

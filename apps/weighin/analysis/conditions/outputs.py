@@ -25,10 +25,9 @@ def proxy_rows(sample: Sample) -> Iterator[list[float]]:
     proxy = sample.measures["proxy_trust"]
     assert proxy.counts is not None
     all_changes = np.sum([counts.events for counts in sample.changes.values()], axis=0)
+    has_trials = sum(counts.chances for counts in sample.changes.values()) > 0
     for place, group in enumerate(proxy.comparison.groups):
-        members = (sample.condition == place) & (
-            sum(counts.chances for counts in sample.changes.values()) > 0
-        )
+        members = (sample.condition == place) & has_trials
         followed, errors, changes = (
             proxy.counts.events[members],
             proxy.counts.chances[members],

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -45,11 +46,11 @@ class Sample:
     measures: dict[str, Measure]
     changes: dict[tuple[str, str], Counts]
 
-    @property
+    @cached_property
     def conditions(self) -> list[str]:
         return list(crossed(self.factors))
 
-    @property
+    @cached_property
     def labels(self) -> list[str]:
         return [name or EVERYONE for name in self.conditions]
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from hashlib import sha256
 
 import numpy as np
 
@@ -28,7 +27,7 @@ from weighin.science.stimuli.build import (
     build_stimuli,
 )
 from weighin.science.stimuli.subsets import CANDIDATES
-from weighin.science.words import mark_words, pieces
+from weighin.science.words import mark_words, pieces, text_id
 from weighin.science.work import Progress
 from weighin.tables.writer import csv_bytes
 
@@ -193,7 +192,7 @@ def _files(stimuli: Stimuli, corpus: Corpus) -> dict[str, bytes]:
     table = [
         [
             place,
-            sha256(stimuli.texts[row].encode()).hexdigest()[:8],
+            text_id(stimuli.texts[row]),
             system.name,
             stimuli.texts[row],
             corpus.names[int(stimuli.truth[row])],

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from weighin.science.arrays import Booleans, Floats, Integers, natural_order
+from weighin.science.arrays import Booleans, Floats, Integers, number_people
 
 # Tasks handled at once. A block's working arrays stay near the size of the processor's cache.
 BLOCK_TASKS = 20_000
@@ -49,15 +49,13 @@ class Choices:
             raise ValueError("chose_first must have one entry per task.")
         if not (np.isfinite(left).all() and np.isfinite(right).all()):
             raise ValueError("Attribute values must be finite numbers.")
-        labels = [str(label) for label in participant]
-        index = {label: place for place, label in enumerate(natural_order(labels))}
-        person = np.array([index[label] for label in labels])
+        ids, person = number_people(participant)
         order = np.argsort(person, kind="stable")
         differences = left - right
         differences[~picked] *= -1
         repeat_of = _find_repeats(person[order], _hash_rows(left)[order], _hash_rows(right)[order])
         return cls(
-            tuple(index),
+            tuple(ids),
             tuple(attributes),
             person[order],
             differences[order],

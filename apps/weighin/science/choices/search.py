@@ -44,12 +44,12 @@ class Search:
         return self.best.log_odds - self.log_odds[0] >= 2 * self.price * added
 
 
-def fit_single(data: Standardised, *, allow_random: bool, tolerance: float = 0.01) -> Fit:
+def fit_single(data: Standardised, *, allow_random: bool) -> Fit:
     size = data.attributes
     start = Population.build(
         np.zeros((1, size)), np.eye(size) / 2, np.ones(1), 0.05 if allow_random else None
     )
-    return Likelihood(data.blocks, 1).maximise(start, tolerance)
+    return Likelihood(data.blocks, 1).maximise(start)
 
 
 def search(data: Standardised, segments: int | None, generator: np.random.Generator) -> Search:
