@@ -170,3 +170,18 @@ def test_missing_scores_and_thin_conditions_are_named_and_clashing_conditions_re
     assert "Under two people have a value in z" in text
     with pytest.raises(InputError, match="“p0” is in “x” in the trials and “y” in the scores"):
         headlines(b"participant,condition,mood\np0,y,1")
+
+
+@pytest.mark.parametrize(("typed", "clean"), [("1.0", "1"), ("no  advice", "no advice")])
+def test_a_condition_is_read_alike_in_the_trials_and_the_scores(typed, clean):
+    people = list(enumerate([typed, clean, "other", "other"]))
+    trials = file_of(f"p{n},{name},1,Yes,No,Yes,Yes" for n, name in people)
+    scores = "\n".join(["participant,condition,mood", *(f"p{n},{name},{n}" for n, name in people)])
+    files = {"reliance": ("file", trials), "scores": ("scores", scores.encode())}
+    report = analyze_reliance_files(files, Origin("Test"), factors=[], progress=ignore_progress)
+    means = [
+        row
+        for row in rows_of(report.files(Origin("Test"))["means.csv"])
+        if row["measure"] == "mood"
+    ]
+    assert {row["condition"]: float(row["mean"]) for row in means} == {clean: 0.5, "other": 2.5}

@@ -173,6 +173,7 @@ def test_published_wording_loads_in_one_step_and_the_warning_follows_the_data(re
     assert "no row for item 19" in (page := swap(range(1, 19)))
     assert "not the validated one" in page
     assert "not the validated one" not in swap(range(1, 20))
+    assert "Körber (2019)" not in exported(study)["README.txt"], "nobody has seen that wording yet"
     visitor = arrive("late", "tweet-trust")
     page = visitor.advance(34)
     assert "Published statement 19." in page.text
@@ -180,6 +181,7 @@ def test_published_wording_loads_in_one_step_and_the_warning_follows_the_data(re
     visitor.advance(age="30", trust_attention="2")
     assert "not the validated one" in (text := report())
     assert "Körber (2019)" in text
+    assert "Körber (2019)" in exported(study)["README.txt"]
 
 
 def test_the_real_wording_table_loads(reference):

@@ -194,6 +194,7 @@ def export_files(snapshot: Snapshot, *, everyone: bool = False, with_ids: bool =
 
 def _readme(snapshot: Snapshot, *, everyone: bool, with_ids: bool) -> str:
     study = snapshot.study
+    begun = {person.digest: person.definition for person in snapshot.people}
     lines = [
         *["REHEARSAL: every participant in this export is simulated.", ""]
         * bool(study.rehearsal_of_id),
@@ -209,7 +210,7 @@ def _readme(snapshot: Snapshot, *, everyone: bool, with_ids: bool) -> str:
         if with_ids
         else "Platform ids are left out.",
         "",
-        *(note.text for note in material_notes(snapshot.definitions)),
+        *(note.text for note in material_notes(begun.values() or [snapshot.definition])),
         "codebook.csv describes every column. Files are UTF-8, times are UTC, and lists are JSON.",
         "Text that a spreadsheet would run as a formula has an apostrophe put before it.",
     ]

@@ -106,11 +106,7 @@ def read_scores(name: str, data: bytes, most: float = MAX_SCORES) -> Scores:
         }
         for column in names
     }
-    return Scores(
-        values,
-        {
-            person: record["condition"]
-            for person, (_, record) in rows.items()
-            if "condition" in record
-        },
-    )
+    if "condition" not in table.columns:
+        return Scores(values, {})
+    conditions = usual_spellings([clean_id(record["condition"]) for _, record in rows.values()])
+    return Scores(values, dict(zip(rows, conditions, strict=True)))
