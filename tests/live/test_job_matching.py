@@ -30,7 +30,8 @@ def test_from_consent_to_clusters(site, browser):
         assert page.evaluate(sizes) < 40_000
         for answer in answers:
             page.get_by_label(answer, exact=True).check()
-        page.get_by_role("button").click()
+        with page.expect_navigation():
+            page.get_by_role("button").click()
 
     page.goto(link)
     go_on("Yes, I agree to take part")
