@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support.prolific import FakeProlific
+
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -17,9 +19,18 @@ def reference():
 
 
 @pytest.fixture
+def prolific(settings, monkeypatch):
+    monkeypatch.setattr("weighin.platforms.prolific.WAITS", (0, 0, 0))
+    with FakeProlific() as server:
+        settings.PROLIFIC_ORIGIN = server.url
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
 def researcher(client, django_user_model):
     client.force_login(
-        django_user_model.objects.create_user("researcher"),
+        django_user_model.objects.create_superuser("researcher"),
         "django.contrib.auth.backends.ModelBackend",
     )
     return client

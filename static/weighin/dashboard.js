@@ -18,3 +18,25 @@ async function follow(panel) {
   setTimeout(follow, 700, panel);
 }
 document.querySelectorAll("[data-job]").forEach(follow);
+
+addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+const live = document.getElementById("live");
+async function refresh() {
+  const region = document.querySelector("[data-live]");
+  // Replacing it would take the keyboard's focus away.
+  if (live.checked && !document.hidden && !region.contains(document.activeElement)) {
+    const html = await fetch(location.href).then((response) => response.text(), () => "");
+    const fresh = new DOMParser().parseFromString(html, "text/html").querySelector("[data-live]");
+    if (fresh && fresh.dataset.live !== region.dataset.live) return location.replace(location.pathname);
+    if (fresh) region.replaceWith(fresh);
+  }
+  setTimeout(refresh, 4000);
+}
+if (live) {
+  live.parentElement.hidden = false;
+  setTimeout(refresh, 4000);
+}

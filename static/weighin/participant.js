@@ -22,13 +22,22 @@ function showApplicableQuestions() {
 form?.addEventListener("input", showApplicableQuestions);
 showApplicableQuestions();
 
-// A captcha token lasts two minutes, so it is fetched on submitting. A slow one is not waited for.
-const captcha = document.querySelector("[data-site-key]");
-captcha?.form.addEventListener("submit", async (event) => {
-  if (!window.grecaptcha?.execute) return;
-  event.preventDefault();
-  const token = grecaptcha.execute(captcha.dataset.siteKey, { action: "consent" });
-  const patience = new Promise((resolve) => setTimeout(resolve, 5000, ""));
-  captcha.value = await Promise.race([token, patience]).catch(() => "");
-  HTMLFormElement.prototype.submit.call(form);
+// Only the signals that the consent page has disclosed.
+const signals = form?.dataset.signals?.split(" ") ?? [];
+const noted = {};
+let leftAt;
+if (signals.includes("pasting")) {
+  for (const kind of ["paste", "drop"]) form.addEventListener(kind, () => (noted._pasted = 1));
+}
+if (signals.includes("focus_loss")) {
+  let away = 0;
+  addEventListener("blur", () => (leftAt = Date.now()));
+  addEventListener("focus", () => {
+    away += leftAt ? Date.now() - leftAt : 0;
+    leftAt = undefined;
+    noted._away = Math.round(away / 1000);
+  });
+}
+form?.addEventListener("formdata", ({ formData }) => {
+  for (const [name, value] of Object.entries(noted)) formData.set(name, value);
 });

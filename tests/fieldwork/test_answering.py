@@ -165,7 +165,7 @@ def test_withdrawing_ends_the_study_and_keeps_the_answers_out_of_every_export():
 
 
 def test_someone_back_next_day_is_kept_and_flagged():
-    study = open_study(LOANS)
+    study = open_study(LOANS, signals=[])
     arrive().advance(2)
     Participant.objects.update(last_seen_at=F("last_seen_at") - timedelta(days=1))
     assert exported(study)["participants.csv"][0]["outcome"] == "abandoned"

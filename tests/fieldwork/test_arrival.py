@@ -63,7 +63,7 @@ def test_unfilled_placeholders_never_merge_people(placeholder, researcher):
         "",
         "typed-id",
     ]
-    assert "2 participants arrived by a link" in researcher.get("/studies/demo/").text
+    assert "2 participants arrived by a link" in researcher.get("/studies/demo/monitor/").text
 
 
 def test_a_required_id_is_asked_for():

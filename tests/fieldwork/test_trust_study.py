@@ -4,7 +4,6 @@ from collections import Counter
 from datetime import timedelta
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from django.db.models import F
 
@@ -13,6 +12,7 @@ from tests.support.studies import (
     INFORMATION,
     LOANS,
     checked,
+    confirm_upload,
     exported,
     open_example,
     open_study,
@@ -165,8 +165,8 @@ def test_published_wording_loads_in_one_step_and_the_warning_follows_the_data(re
 
     def swap(items):
         table = "Item;Text\n" + "\n".join(f"{n};Published statement {n}." for n in items)
-        upload = {"table": SimpleUploadedFile("any.csv", table.encode())}
-        return researcher.post("/studies/tweet-trust/tables/trust/", upload, follow=True).text
+        url = "/studies/tweet-trust/design/tables/trust/"
+        return confirm_upload(researcher, url, "any.csv", table).text
 
     study = open_example("tweet-trust")
     arrive("early", "tweet-trust").advance(age="30", trust_attention="2")

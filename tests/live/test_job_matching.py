@@ -79,7 +79,7 @@ def test_from_consent_to_clusters(site, browser):
     page.get_by_role("link", name="job-matching", exact=True).click()
     assert_accessible(page)
     page.get_by_role("button", name="Close and analyse").click()
-    page.get_by_role("link", name="Results").click()
+    page.get_by_role("link", name="Results", exact=True).click()
     expect(page.get_by_text("180 pairwise choices by 9 people")).to_be_visible(**PATIENCE)
     expect(page.locator("#the-published-method svg").last).to_contain_text("Cluster A")
     expect(page.locator("#the-published-method table")).to_contain_text("age: 18 to 44")

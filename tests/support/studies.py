@@ -2,8 +2,11 @@
 
 import csv
 import io
+import re
+import zipfile
 
 import yaml
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from weighin.analysis.handlers import HANDLERS
 from weighin.exports.snapshot import Snapshot
@@ -65,6 +68,10 @@ def questionnaire(*questions, id="survey", **settings):
 
 def study_text(*later_steps, **settings):
     data = {"title": "A study", "platform": {"name": "prolific"}, "steps": [CONSENT, *later_steps]}
+    if "platforms" in settings:
+        del data["platform"]
+    else:
+        data["endings"] = {"complete": {"code": "DONE"}}
     return yaml.safe_dump(data | settings, sort_keys=False)
 
 
@@ -82,6 +89,21 @@ def open_example(name):
     study = load_study(name, read_study(EXAMPLES[name]))
     lifecycle.open_study(study)
     return study
+
+
+def upload(name, content):
+    return SimpleUploadedFile(name, content if isinstance(content, bytes) else content.encode())
+
+
+def unzip(response):
+    archive = zipfile.ZipFile(io.BytesIO(b"".join(response.streaming_content)))
+    return {name: archive.read(name) for name in archive.namelist()}
+
+
+def confirm_upload(client, url, name, content):
+    preview = client.post(url, {"table": upload(name, content)}, follow=True)
+    staged = re.search(r'name="staged" value="(\d+)"', preview.text)
+    return client.post(url, {"staged": staged[1]}, follow=True) if staged else preview
 
 
 def rows_of(content):

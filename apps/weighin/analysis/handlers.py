@@ -10,6 +10,7 @@ from weighin.analysis.stimuli.corpus import DAVIDSON, fetch_davidson, read_corpu
 from weighin.analysis.stimuli.report import STIMULI_FILE, run_stimuli
 from weighin.fieldwork.versions import swap_table
 from weighin.jobs.runner import PART_HANDLERS, Handler, Run
+from weighin.payments import remote
 from weighin.rehearsal.simulation import rehearse
 
 
@@ -52,7 +53,7 @@ def _stimuli(run: Run) -> Mapping[str, bytes]:
     report = run_stimuli(corpus, given["seed"], run.progress)
     if study:
         run.progress(0.95, f"Loading them into {study.slug}")
-        swap_table(study, "stimuli", report.tables[STIMULI_FILE])
+        swap_table(study, "stimuli", report.tables[STIMULI_FILE], run.job.user)
         (title, blocks), *rest = report.sections
         used = Text(f"New participants in {study.slug} get these stimuli.")
         report = report._replace(sections=[Section(title, [*blocks, used]), *rest])
@@ -67,6 +68,7 @@ def _rehearsal(run: Run) -> Mapping[str, bytes]:
 
 HANDLERS: dict[str, Handler] = {
     **PART_HANDLERS,
+    **remote.HANDLERS,
     scheduling.STUDY_ANALYSIS: _study,
     scheduling.CHOICES_ANALYSIS: _choices,
     scheduling.RELIANCE_ANALYSIS: _reliance,

@@ -1,5 +1,6 @@
 """The analysis of a study. It reads the study's own export, so anyone with that gets the same numbers."""
 
+from collections import Counter
 from collections.abc import Sequence
 from math import inf
 
@@ -51,7 +52,7 @@ def analyze_study(
     origin = Origin(snapshot.definition.title, bool(study.rehearsal_of_id), snapshot.funnel())
     losses = attrition(
         snapshot.definition.conditions,
-        ((one.status, one.exclusion, one.condition) for one in snapshot.people),
+        Counter((one.status, one.exclusion, one.condition) for one in snapshot.people),
     )
     reports = []
     if choices := _trial_file(snapshot, "choices", snapshot.included):
@@ -107,16 +108,21 @@ def _background(snapshot: Snapshot, sample: Sample, losses: Sequence[Attrition])
     }
     table = _as_file(tidy.demographics_table(snapshot, included))
     demographics = read_attributes(*table, sample.participants, inf) if table else {}
-    recruitment = snapshot.definition.platform
-    if recruitment.id_name:
-        demographics["arrived"] = [
-            f"from {recruitment.platform.label}" if person.external_id else "by a plain link"
-            for person in included
-        ]
+    sources = snapshot.definition.sources
+    if len(sources) > 1 or any(source.id_name for source in sources.values()):
+        demographics["arrived"] = [_arrival(person) for person in included]
     begun = {person.digest: person.definition for person in included}
     admitted = [person for person in snapshot.people if person.exclusion not in NOT_ADMITTED]
     everyone = _sample(snapshot, admitted) if len(admitted) > len(included) else None
     return Background(demographics, material_notes(begun.values()), alphas, losses, everyone)
+
+
+def _arrival(person: Person) -> str:
+    source = person.definition.sources[person.source]
+    plain = source.name == "none" or (
+        source.id_name and not (person.external_id or person.submission_id)
+    )
+    return "by a plain link" if plain else f"from {source.title}"
 
 
 def _joined(reports: Sequence[Report]) -> Report:

@@ -1,8 +1,11 @@
 """Decides when a study is analysed."""
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
 
+from weighin.fieldwork.assignment import reached_target
 from weighin.jobs.models import Job
 from weighin.jobs.queue import enqueue
 from weighin.studies import lifecycle
@@ -13,6 +16,8 @@ CHOICES_ANALYSIS = "choices_analysis"
 RELIANCE_ANALYSIS = "reliance_analysis"
 STIMULI = "stimuli"
 REHEARSAL = "rehearsal"
+READ_PARTICIPANTS = (STUDY_ANALYSIS,)
+"""The kinds of job whose stored results can hold a person's data."""
 
 
 def latest_analysis(study: Study, **filters: object) -> Job | None:
@@ -34,9 +39,19 @@ def request_analysis(study: Study, settings: dict[str, int | None] | None = None
 
 
 @transaction.atomic
-def close_study(study: Study) -> Job:
-    lifecycle.stop_arrivals(study)
+def close_study(study: Study, user: User | None = None) -> Job:
+    lifecycle.stop_arrivals(study, user)
     return request_analysis(study)
+
+
+def close_when_due() -> None:
+    live = Study.objects.filter(state__in=[Study.State.OPEN, Study.State.PAUSED])
+    for study in live.filter(Q(closes_at__lte=timezone.now()) | Q(closes_at_target=True)):
+        with transaction.atomic():
+            locked = lifecycle.lock(study)
+            overdue = locked.closes_at and locked.closes_at <= timezone.now()
+            if locked.state != Study.State.CLOSED and (overdue or reached_target(locked)):
+                close_study(locked)
 
 
 def refresh_stale_analyses() -> None:

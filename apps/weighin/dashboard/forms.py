@@ -1,13 +1,16 @@
 from typing import Any
 
 from django import forms
+from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 
 from weighin.rehearsal.simulation import MAX_PARTICIPANTS
 from weighin.science.work import MAX_SEED
 from weighin.steps.labelling import Labelling
-from weighin.studies.files import EXAMPLES
-from weighin.studies.models import Study
+from weighin.studies.files import EXAMPLES, StudyFiles, check_uploaded, read_study
+from weighin.studies.lifecycle import files_of
+from weighin.studies.models import Role, Study
+from weighin.studies.team import studies_of
 
 
 class Upload(forms.FileField):
@@ -38,20 +41,50 @@ class StudyUploadForm(forms.Form):
         return files
 
 
-class NewStudyForm(StudyUploadForm):
-    slug = forms.SlugField(
+def _name_field() -> forms.SlugField:
+    return forms.SlugField(
         label="Name", help_text="Part of the link, such as loan-models.", max_length=60
     )
+
+
+class NewStudyForm(StudyUploadForm):
+    slug = _name_field()
     field_order = ["slug"]
 
+    def checked(self) -> StudyFiles:
+        files = self.cleaned_data["study_files"]
+        return check_uploaded(self.study_name, files[self.study_name], files)
 
-class ExampleForm(forms.Form):
-    example = forms.ChoiceField(choices=[(name, name) for name in EXAMPLES])
+
+class CopyForm(forms.Form):
+    origin = forms.ChoiceField(label="Start from")
+    slug = _name_field()
+
+    def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.auto_id = "copy_%s"
+        self.own = {
+            f"study:{study.slug}": study
+            for study in studies_of(user).filter(rehearsal_of=None).order_by("slug")
+        }
+        copies = [(key, study.slug) for key, study in self.own.items()]
+        self.fields["origin"].choices = [  # type: ignore[attr-defined]
+            ("An example", [(name, name) for name in EXAMPLES]),
+            *[("A copy of", copies)] * bool(copies),
+        ]
+
+    def checked(self) -> StudyFiles:
+        origin = self.cleaned_data["origin"]
+        version = self.own[origin].version if origin in self.own else None
+        return files_of(version) if version else read_study(EXAMPLES[origin])
 
 
 class RehearsalForm(forms.Form):
     participants = forms.IntegerField(
         label="Simulated people", min_value=1, max_value=MAX_PARTICIPANTS, initial=300
+    )
+    seed = forms.IntegerField(
+        min_value=0, max_value=MAX_SEED, initial=0, help_text="Another seed gives other people."
     )
 
 
@@ -120,8 +153,8 @@ class StimuliForm(forms.Form):
         empty_label="No study",
     )
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        studies = Study.objects.filter(rehearsal_of=None).select_related("version").order_by("slug")
+        studies = studies_of(user, Role.EDITOR).filter(rehearsal_of=None).order_by("slug")
         fitting = [study.pk for study in studies if study.definition.step_of_type(Labelling)]
         self.fields["study"].queryset = studies.filter(pk__in=fitting)  # type: ignore[attr-defined]

@@ -1,25 +1,28 @@
 """Pages for analyses: of a study, or of uploaded files."""
 
 import mimetypes
+from typing import cast
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from weighin.analysis import scheduling
 from weighin.analysis.document import FRAGMENT, as_png, for_download
+from weighin.dashboard.access import StudyRequest, page, study_view
 from weighin.dashboard.downloads import attachment, zip_download
 from weighin.dashboard.forms import SettingsForm
-from weighin.dashboard.studies import get_study
 from weighin.jobs.models import Job
-from weighin.jobs.runner import PART
+from weighin.jobs.queue import jobs_of
 from weighin.steps.model_choice import ModelChoice
+from weighin.studies.models import Role
 
 
-def _get_job(job_id: int) -> Job:
-    return get_object_or_404(Job.objects.exclude(kind=PART), pk=job_id)
+def _get_job(request: HttpRequest, job_id: int) -> Job:
+    return get_object_or_404(jobs_of(cast(User, request.user)), pk=job_id)
 
 
 def _shown(job: Job | None) -> dict[str, object]:
@@ -34,14 +37,14 @@ def _shown(job: Job | None) -> dict[str, object]:
     }
 
 
-@login_required
-def study_results(request: HttpRequest, slug: str) -> HttpResponse:
-    study = get_study(slug)
+@study_view("results", get=Role.VIEWER, post=Role.EDITOR)
+def study_results(request: StudyRequest) -> HttpResponse:
+    study = request.study
     latest = scheduling.latest_analysis(study)
     form = SettingsForm(request.POST or None, initial=latest.arguments if latest else None)
     if form.is_valid():
         scheduling.request_analysis(study, form.cleaned_data)
-        return redirect("results", slug)
+        return redirect("results", study.slug)
     if form.errors:
         messages.error(
             request, "The analysis was not started. Check its settings at the foot of the page."
@@ -57,12 +60,12 @@ def study_results(request: HttpRequest, slug: str) -> HttpResponse:
             "-pk"
         )[1:21],
     }
-    return render(request, "dashboard/results.html", context | _shown(done))
+    return page(request, "results", **context, **_shown(done))
 
 
 @login_required
 def analysis_page(request: HttpRequest, job_id: int) -> HttpResponse:
-    job = _get_job(job_id)
+    job = _get_job(request, job_id)
     done = job.state == Job.State.DONE
     context = {
         "study": job.study,
@@ -76,7 +79,7 @@ def analysis_page(request: HttpRequest, job_id: int) -> HttpResponse:
 
 @login_required
 def analysis_file(request: HttpRequest, job_id: int, name: str) -> HttpResponse:
-    content = _get_job(job_id).output(name.replace(".png", ".svg"))
+    content = _get_job(request, job_id).output(name.replace(".png", ".svg"))
     if content is None:
         raise Http404
     content = as_png(content) if name.endswith(".png") else content
@@ -86,7 +89,7 @@ def analysis_file(request: HttpRequest, job_id: int, name: str) -> HttpResponse:
 
 @login_required
 def analysis_archive(request: HttpRequest, job_id: int) -> StreamingHttpResponse:
-    job = _get_job(job_id)
+    job = _get_job(request, job_id)
     title = f"{job.study.slug}-results" if job.study else "results"
     return zip_download(
         title, for_download((name, job.output(name) or b"") for name in job.output_names())

@@ -1,19 +1,19 @@
 """Pages that turn uploaded files into jobs: analyses and stimulus builds."""
 
-from typing import Any
+from typing import Any, cast
 
 from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from weighin.analysis import scheduling
 from weighin.dashboard.forms import ChoiceFilesForm, RelianceFilesForm, StimuliForm, Upload
-from weighin.jobs.models import Job
-from weighin.jobs.queue import enqueue
+from weighin.jobs.queue import enqueue, jobs_of
 
 
-def _queue(kind: str, form: Form, title: str = "") -> HttpResponse:
+def _queue(user: User, kind: str, form: Form, title: str = "") -> HttpResponse:
     settings = dict(form.cleaned_data)
     roles = [name for name, field in form.fields.items() if isinstance(field, Upload)]
     uploads = {role: upload for role in roles if (upload := settings.pop(role))}
@@ -24,17 +24,19 @@ def _queue(kind: str, form: Form, title: str = "") -> HttpResponse:
         kind,
         arguments,
         study=study,
+        user=user,
         inputs={role: content for role, (_, content) in uploads.items()},
     )
     return redirect("analysis", job.pk)
 
 
-def _earlier(*kinds: str) -> dict[str, Any]:
-    return {"earlier": Job.objects.filter(kind__in=kinds).order_by("-pk")[:20]}
+def _earlier(user: User, *kinds: str) -> dict[str, Any]:
+    return {"earlier": jobs_of(user).filter(kind__in=kinds).order_by("-pk")[:20]}
 
 
 @login_required
 def analyze_files(request: HttpRequest) -> HttpResponse:
+    user = cast(User, request.user)
     forms: dict[str, Form] = {}
     for kind, form_class in (
         (scheduling.CHOICES_ANALYSIS, ChoiceFilesForm),
@@ -46,19 +48,20 @@ def analyze_files(request: HttpRequest) -> HttpResponse:
             else form_class()
         )
         if forms[kind].is_valid():
-            return _queue(kind, forms[kind])
-    return render(request, "dashboard/analyze_files.html", forms | _earlier(*forms))
+            return _queue(user, kind, forms[kind])
+    return render(request, "dashboard/analyze_files.html", forms | _earlier(user, *forms))
 
 
 @login_required
 def build_stimuli(request: HttpRequest) -> HttpResponse:
+    user = cast(User, request.user)
     form = (
-        StimuliForm(request.POST, request.FILES)
+        StimuliForm(user, request.POST, request.FILES)
         if request.method == "POST"
-        else StimuliForm(initial=request.GET.dict())
+        else StimuliForm(user, initial=request.GET.dict())
     )
     if form.is_valid():
-        return _queue(scheduling.STIMULI, form, "The Davidson Tweets")
+        return _queue(user, scheduling.STIMULI, form, "The Davidson Tweets")
     return render(
-        request, "dashboard/build_stimuli.html", {"form": form} | _earlier(scheduling.STIMULI)
+        request, "dashboard/build_stimuli.html", {"form": form} | _earlier(user, scheduling.STIMULI)
     )

@@ -1,37 +1,85 @@
 from django.contrib.auth import views as auth
-from django.contrib.messages.views import SuccessMessageMixin
-from django.urls import path, re_path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 
-from weighin.dashboard import results, studies, uploads
+from weighin.dashboard import (
+    account,
+    design,
+    export,
+    monitor,
+    pay,
+    person,
+    recruit,
+    rehearse,
+    results,
+    studies,
+    team,
+    uploads,
+)
 
-
-class ChangePassword(SuccessMessageMixin, auth.PasswordChangeView):  # type: ignore[type-arg]
-    template_name = "dashboard/password.html"
-    success_url = "/"
-    success_message = "Your password is changed."
-
-
+_design = [
+    path("", design.design, name="design"),
+    path("parts/<slug:part>/", design.design, name="edit-part"),
+    path("tables/<slug:role>/", design.swap, name="swap"),
+    path("versions/<slug:digest>.zip", design.version_files, name="version-files"),
+]
+_recruit = [
+    path("", recruit.recruit, name="recruit"),
+    path("platforms/", recruit.add_platform, name="add-platform"),
+    path("platforms/<slug:key>/", recruit.platform, name="platform"),
+    path("screening/", recruit.screening, name="screening"),
+    path("closing/", recruit.closing, name="closing"),
+]
+_person = [
+    path("", person.person_page, name="person"),
+    path("pages/<int:position>/", person.answered_page, name="answered-page"),
+    path("overrule/", person.overrule, name="overrule"),
+    path("pay/", person.decide_pay, name="decide-pay"),
+    path("bonus/", person.grant_bonus, name="person-bonus"),
+    path("erase/", person.erase_person, name="erase"),
+]
+_pay = [
+    path("", pay.pay, name="pay-source"),
+    path("import/", pay.upload, name="import-submissions"),
+    path("connect/", pay.connect, name="connect"),
+    path("fetch/", pay.fetch, name="fetch-submissions"),
+    path("bonuses/", pay.grant_bonus, name="grant-bonus"),
+    path("bonuses/settle/", pay.settle_bonuses, name="settle-bonuses"),
+    re_path(r"^lists/(?P<name>approve|bonuses|reconciliation)/$", pay.download, name="pay-list"),
+    re_path(r"^confirm/(?P<what>approve|bonuses)/$", pay.confirm, name="pay-confirm"),
+]
+_study: list[URLPattern | URLResolver] = [
+    path("", studies.study_home, name="study"),
+    path("design/", include(_design)),
+    path("rehearse/", rehearse.rehearse, name="rehearse"),
+    path("recruit/", include(_recruit)),
+    re_path(r"^(?P<action>open|pause|close)/$", recruit.change_state, name="change-state"),
+    path("monitor/", monitor.monitor, name="monitor"),
+    path("people/", monitor.people, name="people"),
+    path("people/<int:number>/", include(_person)),
+    path("results/", results.study_results, name="results"),
+    path("export/", export.export, name="export"),
+    path("export/data/", export.download, name="export-data"),
+    path("pay/", pay.pay, name="pay"),
+    path("pay/<slug:key>/", include(_pay)),
+    path("imported-columns/", pay.choose_columns, name="imported-columns"),
+    path("team/", team.team_page, name="team"),
+    path("team/change/", team.change_team, name="change-team"),
+    re_path(r"^remove/(?P<what>ids|study)/$", team.destroy, name="destroy"),
+]
 urlpatterns = [
     path("", studies.study_list, name="studies"),
     path("login/", auth.LoginView.as_view(template_name="dashboard/login.html"), name="login"),
     path("logout/", auth.LogoutView.as_view(), name="logout"),
-    path("password/", ChangePassword.as_view(), name="password"),
+    path("join/<slug:key>/", team.join, name="join"),
+    path("account/", account.Account.as_view(), name="account"),
     path("add/", studies.add_study, name="add-study"),
-    path("add/example/", studies.add_example, name="add-example"),
-    path("studies/<slug:slug>/", studies.study_page, name="study"),
-    re_path(
-        r"^studies/(?P<slug>[-\w]+)/(?P<action>open|close|rehearse)/$", studies.act, name="act"
-    ),
-    path("studies/<slug:slug>/export/", studies.export, name="export"),
-    path("studies/<slug:slug>/versions/<slug:digest>/", studies.version_files, name="version"),
-    path("studies/<slug:slug>/results/", results.study_results, name="results"),
+    path("studies/<slug:slug>/", include(_study)),
     path("analyses/", uploads.analyze_files, name="analyze-files"),
     path("stimuli/", uploads.build_stimuli, name="build-stimuli"),
-    path("studies/<slug:slug>/tables/<slug:role>/", studies.swap, name="swap"),
     path("analyses/<int:job_id>/", results.analysis_page, name="analysis"),
     path("analyses/<int:job_id>/all.zip", results.analysis_archive, name="analysis-archive"),
     re_path(
-        r"^analyses/(?P<job_id>[0-9]+)/(?P<name>[\w.-]+)$",
+        r"^analyses/(?P<job_id>[0-9]{1,18})/(?P<name>[\w.-]+)$",
         results.analysis_file,
         name="analysis-file",
     ),

@@ -4,7 +4,7 @@ Answers never change and each participant's position only rises. Fixing the posi
 therefore fixes everything, with no long transaction to hold up people who are answering.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,12 +12,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from weighin.fieldwork.exclusion import Stage, funnel, judged
-from weighin.fieldwork.models import Answer, Flag, Outcome
+from weighin.fieldwork.models import Answer, Flag, Outcome, Submission
 from weighin.steps.base import Column, Json, Recorded, TrialTable
 from weighin.studies.definition import Definition
 from weighin.studies.models import Study, definition_of
 
 BATCH = 200
+UNSHARED = (Outcome.WITHDRAWN, Outcome.NO_CONSENT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +32,8 @@ class Person:
     started_at: datetime
     last_seen_at: datetime
     captcha_score: float | None
+    source: str
+    overruled: str
     external_id: str
     submission_id: str
     parameters: Json
@@ -95,8 +98,17 @@ class Snapshot:
             found[person_id].append((name, detail))
         return found
 
+    def imported(self, people: Sequence[Person]) -> Iterator[Json]:
+        """Each person's columns from the platform's table."""
+        for start in range(0, len(people), BATCH):
+            batch = people[start : start + BATCH]
+            kept = [person.id for person in batch if person.status not in UNSHARED]
+            rows = Submission.objects.filter(participant__in=kept)
+            found = dict(rows.values_list("participant", "attributes"))
+            yield from (found.get(person.id, {}) for person in batch)
+
     def funnel(self) -> list[Stage]:
-        return funnel(person.exclusion for person in self.people)
+        return funnel(Counter(person.exclusion for person in self.people))
 
     def _rows(
         self, people: Sequence[Person], steps: Collection[str] | None, fields: Sequence[str]

@@ -10,20 +10,13 @@ from django.utils import timezone
 from weighin.exports.scoring import Scoring
 from weighin.exports.snapshot import Person, Snapshot
 from weighin.fieldwork.exclusion import REASONS
-from weighin.fieldwork.models import Outcome
+from weighin.fieldwork.models import FLAGS, Outcome
 from weighin.steps.base import CONDITION, Column, Json
 from weighin.studies.materials import material_notes
 from weighin.tables.folder import Files
 from weighin.tables.writer import csv_chunks
 
 PARTICIPANT = Column("participant", "The participant's number in this study", "integer")
-FLAGS = {
-    "failed_check": "failed the named check",
-    "contradiction": "gave answers that a contradiction rule names",
-    "returned_late": "carried on after the time-out",
-    "unfilled_id": "arrived by a link whose id was not filled in",
-    "captcha_unchecked": "no captcha score could be had",
-}
 ABOUT_PARTICIPANTS = [
     PARTICIPANT,
     Column(
@@ -39,6 +32,14 @@ ABOUT_PARTICIPANTS = [
     Column("flags", "Recorded doubts, each with its detail after a colon", "list", FLAGS),
     Column("failed_checks", "How many checks they failed", "integer"),
     Column("captcha_score", "From 0 (a bot) to 1; empty if not checked", "number"),
+    # A question's id cannot have a point, so these can never clash with one.
+    Column("recruited.from", "The platform that they came from", "category"),
+    Column(
+        "exclusion.overruled",
+        "A researcher's decision, in the place of the rules",
+        "category",
+        {"include": "included", "exclude": "excluded"},
+    ),
 ]
 PLATFORM_IDS = [
     Column("external_id", "Their id on the crowd platform", "text"),
@@ -102,6 +103,8 @@ def participants_table(snapshot: Snapshot, *, with_ids: bool) -> Tidy:
                 _json([":".join(filter(None, flag)) for flag in flags]) if flags else None,
                 sum(name == "failed_check" for name, _ in flags),
                 person.captcha_score,
+                person.source,
+                person.overruled,
                 *(ids if with_ids else ()),
                 *map(_cell, values),
             ]
@@ -115,26 +118,28 @@ def groups_table(snapshot: Snapshot, people: Sequence[Person]) -> Tidy:
     columns = [
         Column(
             name,
-            f"Recoded from “{grouping.question}”",
+            f"Recoded from “{grouping.question or grouping.imported}”",
             "category",
             dict.fromkeys(grouping.merge, ""),
         )
         for name, grouping in groups.items()
     ]
 
-    def group(name: str, person: Person, known: Json) -> str | None:
+    def group(name: str, person: Person, known: Json, imported: Json) -> str | None:
         grouping, own = groups[name], person.definition.groups.get(name)
         column, answer = (
-            snapshot.definition.columns.get(grouping.question),
-            known.get(grouping.question),
+            snapshot.definition.columns.get(grouping.question or ""),
+            known.get(grouping.question or ""),
         )
         # The newest version cannot name an option that it no longer offers.
         retired = column and column.type == "category" and answer not in column.codes
-        return (own if own and retired else grouping).group_of(known)
+        return (own if own and retired else grouping).group_of(known, imported)
 
     rows = (
-        [person.number, *(group(name, person, known) for name in groups)]
-        for person, known in snapshot.known(people)
+        [person.number, *(group(name, person, known, imported) for name in groups)]
+        for (person, known), imported in zip(
+            snapshot.known(people), snapshot.imported(people), strict=True
+        )
     )
     return Tidy("attributes", [PARTICIPANT, *columns], rows)
 
@@ -161,6 +166,16 @@ def demographics_table(snapshot: Snapshot, people: Sequence[Person]) -> Tidy:
     return Tidy("demographics", [PARTICIPANT, *columns], rows)
 
 
+def imported_table(snapshot: Snapshot, people: Sequence[Person]) -> Tidy:
+    names = [name for name in snapshot.study.imported_columns if name != PARTICIPANT.name]
+    rows = (
+        [person.number, *map(imported.get, names)]
+        for person, imported in zip(people, snapshot.imported(people), strict=True)
+    )
+    columns = [Column(name, "From the platform's table", "text") for name in names]
+    return Tidy("platform", [PARTICIPANT, *columns], rows)
+
+
 def trial_table(snapshot: Snapshot, name: str, people: Sequence[Person]) -> Tidy:
     columns = [PARTICIPANT, *snapshot.trial_tables[name].columns]
     return Tidy(name, columns, snapshot.trial_rows(name, people))
@@ -180,6 +195,9 @@ def export_files(snapshot: Snapshot, *, everyone: bool = False, with_ids: bool =
     tables += [groups_table(snapshot, people)] * bool(snapshot.definition.groups)
     tables += [scores_table(snapshot, people)] * bool(snapshot.definition.scales)
     tables += [demographics_table(snapshot, people)] * bool(snapshot.definition.demographics)
+    tables += [imported_table(snapshot, people)] * bool(
+        with_ids and snapshot.study.imported_columns
+    )
     tables.append(Tidy("pages", PAGES, _page_rows(snapshot, people)))
     yield "README.txt", [_readme(snapshot, everyone=everyone, with_ids=with_ids).encode()]
     for table in tables:

@@ -11,32 +11,36 @@ from django.utils import timezone
 
 from weighin.fieldwork.assignment import Place, least_filled, places_held
 from weighin.fieldwork.journey import Journey
-from weighin.fieldwork.models import Participant
+from weighin.fieldwork.links import SOURCE_PARAMETER
+from weighin.fieldwork.models import Outcome, Participant, SpentProof, Submission
 from weighin.fieldwork.progress import find_standing, store
 from weighin.platforms.catalogue import is_placeholder
-from weighin.steps.base import Doubt, Form
-from weighin.studies.definition import Recruitment
+from weighin.platforms.submissions import MAX_ID_LENGTH
+from weighin.steps.base import Doubt, Ending, Form
+from weighin.studies.definition import Definition
 from weighin.studies.lifecycle import lock
 from weighin.studies.models import Study
+from weighin.studies.recruitment import Recruitment
 
-MAX_ID_LENGTH = 200
 MAX_ARRIVALS_A_MINUTE = 6000
+SAW_NOTHING = (Outcome.NO_CONSENT, Outcome.FULL, Outcome.BARRED)
 
 
-class ClosedError(Exception):
-    """The study takes no new participants."""
+class TurnedAwayError(Exception):
+    """Nothing was stored. `reason` names the words to show."""
+
+    def __init__(self, reason: str, status: int = 200) -> None:
+        super().__init__(reason)
+        self.reason, self.status = reason, status
 
 
-class AlreadyBegunError(Exception):
-    """This id began under another submission."""
-
-
-class TooManyArrivalsError(Exception):
-    pass
+class FullError(Exception):
+    """Raised in the place of the `full` ending, for a caller that can look for freed places."""
 
 
 @dataclass(frozen=True)
 class Arrival:
+    source: Recruitment
     external_id: str = ""
     submission_id: str = ""
     parameters: dict[str, str] = field(default_factory=dict)
@@ -44,34 +48,46 @@ class Arrival:
     """The link carried a placeholder, or something else that cannot be an id."""
     is_test: bool = False
     captcha_score: float | None = None
+    captcha_nonce: str = ""
+    doubts: tuple[Doubt, ...] = ()
     simulated: Counter[Place] | None = None
     """For a simulated person, the places held so far, which a rehearsal counts as it goes."""
 
 
 def usable_id(text: str) -> str:
     text = text.strip()
-    return (
-        text
-        if len(text) <= MAX_ID_LENGTH and text.isprintable() and not is_placeholder(text)
-        else ""
-    )
+    usable = len(text) <= MAX_ID_LENGTH and text.isprintable() and not is_placeholder(text)
+    return text if usable else ""
 
 
-def read_link(recruitment: Recruitment, query: Mapping[str, str], typed_id: str = "") -> Arrival:
+def read_link(definition: Definition, query: Mapping[str, str], typed_id: str = "") -> Arrival:
     given = {name.casefold(): value for name, value in query.items()}
 
     def parameter(name: str) -> str:
         return given.get(name.casefold(), "") if name else ""
 
-    linked_id = usable_id(parameter(recruitment.id_name))
+    # Some platforms append "?their=parameters" to a link that has a query already.
+    key, _, appended = parameter(SOURCE_PARAMETER).partition("?")
+    if appended:
+        name, _, given[name.casefold()] = appended.partition("=")
+    sources = list(definition.sources.values())
+    if key and key not in definition.sources:
+        raise TurnedAwayError("retired", 404)
+    source = definition.sources.get(key) or next(
+        (one for one in sources if parameter(one.id_name)), sources[0]
+    )
+    linked_id = usable_id(parameter(source.id_name))
     external_id = linked_id or usable_id(typed_id)
-    others = {name: usable_id(parameter(name)) for name in recruitment.platform.other_parameters}
+    if source.platform.personal_codes:
+        external_id = external_id.upper()
+    others = {name: usable_id(parameter(name)) for name in source.platform.other_parameters}
     return Arrival(
+        source,
         external_id=external_id,
-        submission_id=usable_id(parameter(recruitment.submission_name)),
+        submission_id=usable_id(parameter(source.submission_name)),
         parameters={name: value for name, value in others.items() if value},
-        unfilled=bool(parameter(recruitment.id_name)) and not linked_id,
-        is_test=external_id in recruitment.testers,
+        unfilled=bool(parameter(source.id_name)) and not linked_id,
+        is_test=external_id.casefold() in map(str.casefold, source.testers),
     )
 
 
@@ -79,16 +95,41 @@ def token_to_resume(study: Study, arrival: Arrival) -> str | None:
     if not arrival.external_id or arrival.is_test:
         return None
     earlier = study.participants.filter(external_id=arrival.external_id, is_test=False)
-    tokens = dict(earlier.values_list("submission_id", "token"))
-    token = tokens.get(arrival.submission_id) or tokens.get("")
-    if tokens and not token:
-        raise AlreadyBegunError
-    return token
+    tokens = {}
+    for source, submission_id, token in earlier.values_list("source", "submission_id", "token"):
+        if source == arrival.source.key:
+            tokens[submission_id] = token
+        elif _one_pool(study.definition.sources.get(source), arrival.source):
+            raise TurnedAwayError("begun")
+    found = tokens.get(arrival.submission_id) or tokens.get("")
+    if tokens and not found:
+        raise TurnedAwayError("begun")
+    return found
+
+
+def _one_pool(first: Recruitment | None, second: Recruitment) -> bool:
+    """Two panels, or two schools' SONAs, can give one number to different people."""
+    return first is not None and first.name == second.name and not second.platform.url_carries_id
+
+
+def refuse_unless_open(study: Study) -> None:
+    if study.rehearsal_of_id:
+        raise TurnedAwayError("rehearsal")
+    overdue = study.closes_at and study.closes_at <= timezone.now()
+    if study.state != Study.State.OPEN or overdue:
+        raise TurnedAwayError("closed" if overdue else study.state)
 
 
 @transaction.atomic
 def admit(
-    study: Study, arrival: Arrival, form: Form, *, token: str, seed: int, seconds: float | None
+    study: Study,
+    arrival: Arrival,
+    form: Form,
+    *,
+    token: str,
+    seed: int,
+    seconds: float | None,
+    raise_if_full: bool = False,
 ) -> str:
     """Record the consent page and return the participant's token. Raises `RejectedError` too."""
     study = lock(study)
@@ -97,47 +138,80 @@ def admit(
     if find_standing(token):
         return token
     real = not arrival.is_test and arrival.simulated is None
-    if real and study.state != Study.State.OPEN:
-        raise ClosedError
-    now = timezone.now()
-    number = (
-        study.participants.order_by("-number").values_list("number", flat=True).first() or 0
-    ) + 1
-    if real and number > MAX_ARRIVALS_A_MINUTE:
-        recent = study.participants.filter(started_at__gt=now - timedelta(minutes=1))
-        if recent.filter(number=number - MAX_ARRIVALS_A_MINUTE).exists():
-            raise TooManyArrivalsError
+    last = study.participants.order_by("-number").values_list("number", flat=True).first()
+    number = max(last or 0, study.last_erased) + 1
+    if real:
+        refuse_unless_open(study)
+        _refuse_a_flood(study, number)
 
     assert study.version is not None
-    definition = study.definition
+    definition, now = study.definition, timezone.now()
     held = places_held(study) if real else arrival.simulated or Counter()
-    full = real and definition.places and held.total() >= definition.places
-    place = None if full else least_filled(definition, held, Random(seed))
-    journey = Journey(definition, seed, *(place or ("", 0)))
+    place = least_filled(definition, held, Random(seed))
+    journey = Journey(definition, seed, place.condition, place.block)
     move = journey.answer(journey.page(0), form, seconds)
-    if place is None and move.ending != "no_consent":
-        move = replace(move, ending="full")
-    condition, block = place if place and move.ending != "no_consent" else ("", 0)
-    doubts = [Doubt("unfilled_id")] * arrival.unfilled
-    if definition.captcha and arrival.captcha_score is None:
-        doubts.append(Doubt("captcha_unchecked"))
-    Participant.objects.create(
+    if move.ending == "no_consent":
+        # Only what it takes to send them back, now and if they open the link again.
+        arrival = Arrival(
+            arrival.source, arrival.external_id, arrival.submission_id, is_test=arrival.is_test
+        )
+        move = replace(move, seconds=None)
+    else:
+        arrival = _without_replay(arrival)
+        doubts = [*arrival.doubts, *[Doubt("unfilled_id")] * arrival.unfilled]
+        ending = _reason_to_refuse(study, arrival, held) if real else None
+        if ending == "full" and raise_if_full:
+            raise FullError
+        move = replace(move, doubts=doubts, ending=ending or move.ending)
+    place = Place("", 0) if move.ending in SAW_NOTHING else place
+    person = Participant.objects.create(
         study=study,
         version=study.version,
         number=number,
         token=token,
+        source=arrival.source.key,
         external_id=arrival.external_id,
         submission_id=arrival.submission_id,
         parameters=arrival.parameters,
         is_test=arrival.is_test,
         captcha_score=arrival.captcha_score,
         seed=seed,
-        condition=condition,
-        block=block,
+        condition=place.condition,
+        block=place.block,
         started_at=now,
         last_seen_at=now,
     )
+    if real and arrival.submission_id:
+        # The platform may have reported them while they were reading the consent page.
+        ids = {name: getattr(person, name) for name in ("source", "external_id", "submission_id")}
+        Submission.objects.filter(study=study, participant=None, **ids).update(participant=person)
     standing = find_standing(token)
     assert standing is not None
-    store(standing, [replace(move, doubts=doubts)])
+    store(standing, [move])
     return token
+
+
+def _refuse_a_flood(study: Study, number: int) -> None:
+    if number > MAX_ARRIVALS_A_MINUTE:
+        recent = study.participants.filter(started_at__gt=timezone.now() - timedelta(minutes=1))
+        if recent.filter(number=number - MAX_ARRIVALS_A_MINUTE).exists():
+            raise TurnedAwayError("busy", 429)
+
+
+def _without_replay(arrival: Arrival) -> Arrival:
+    nonce = arrival.captcha_nonce
+    replayed = nonce and not SpentProof.objects.get_or_create(nonce=nonce)[1]
+    return replace(arrival, captcha_score=0.0) if replayed else arrival
+
+
+def _reason_to_refuse(study: Study, arrival: Arrival, held: Counter[Place]) -> Ending | None:
+    definition = study.definition
+    if definition.bar_studies and arrival.external_id:
+        earlier = Participant.objects.filter(
+            study__slug__in=definition.bar_studies, external_id=arrival.external_id, is_test=False
+        )
+        for person in earlier.exclude(outcome__in=SAW_NOTHING).select_related("version"):
+            source = person.version.definition.sources[person.source]
+            if source.name == arrival.source.name:
+                return "barred"
+    return "full" if definition.places and held.total() >= definition.places else None

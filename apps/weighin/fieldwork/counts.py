@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from django.db.models import Count
+
 from weighin.fieldwork.exclusion import Stage, funnel, judged
 from weighin.fieldwork.models import Outcome
 from weighin.studies.models import Study
@@ -23,14 +25,18 @@ class Attrition:
     included: int
 
 
-def attrition(conditions: Iterable[str], people: Iterable[tuple[str, str, str]]) -> list[Attrition]:
-    """From each person's status, exclusion and condition. Conditions since removed come last."""
+Fates = Counter[tuple[str, str, str]]
+"""How many people have each status, exclusion and condition."""
+
+
+def attrition(conditions: Iterable[str], people: Fates) -> list[Attrition]:
+    """Conditions since removed come last."""
     fates: dict[str, Counter[str]] = {name: Counter() for name in conditions if name}
-    for status, exclusion, condition in people:
+    for (status, exclusion, condition), count in people.items():
         if condition:
             fate = "excluded" if status in (Outcome.COMPLETE, Outcome.FAILED_CHECK) else "left"
             fate = "in_progress" if status == Outcome.IN_PROGRESS else fate
-            fates.setdefault(condition, Counter())[fate if exclusion else "included"] += 1
+            fates.setdefault(condition, Counter())[fate if exclusion else "included"] += count
     kinds = ("in_progress", "left", "excluded", "included")
     return [
         Attrition(name, count.total(), *(count[kind] for kind in kinds))
@@ -43,6 +49,8 @@ class Counts:
     outcomes: dict[str, int]
     funnel: list[Stage]
     conditions: list[Attrition]
+    quotas: Counter[str]
+    """The places held under each."""
 
     @property
     def began(self) -> int:
@@ -54,10 +62,22 @@ class Counts:
 
 
 def count_participants(study: Study) -> Counts:
-    rows = list(judged(study).values_list("status", "exclusion", "condition"))
-    statuses = Counter(status for status, _, _ in rows)
+    fates: Fates = Counter()
+    statuses, exclusions, quotas = Counter[str](), Counter[str](), Counter[str]()
+    groups = (
+        judged(study)
+        .values_list("status", "exclusion", "condition", "quotas")
+        .annotate(Count("pk"))
+    )
+    for status, exclusion, condition, names, count in groups:
+        fates[status, exclusion, condition] += count
+        statuses[status] += count
+        exclusions[exclusion] += count
+        if status == Outcome.IN_PROGRESS or (status == Outcome.COMPLETE and not exclusion):
+            quotas.update(dict.fromkeys(names.split(), count))
     return Counts(
         {outcome: statuses[outcome] for outcome in Outcome.values},
-        funnel(exclusion for _, exclusion, _ in rows),
-        attrition(study.definition.conditions, rows),
+        funnel(exclusions),
+        attrition(study.definition.conditions, fates),
+        quotas,
     )

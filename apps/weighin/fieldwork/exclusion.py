@@ -1,66 +1,106 @@
 """Who counts. The funnel, the exports and the balancing of conditions all take it from here."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import Case, Count, F, OuterRef, Q, QuerySet, Subquery, Value, When
-from django.db.models.functions import Coalesce
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Value, When
 from django.utils import timezone
 
+from weighin.errors import InputError
 from weighin.fieldwork.models import Flag, Outcome, Participant
+from weighin.studies import lifecycle
+from weighin.studies.exclusions import Exclusions
+from weighin.studies.log import record
 from weighin.studies.models import Study
 
 REASONS = {
     "no_consent": "Did not consent",
     "not_admitted": "Screened out, or the study was full",
     "withdrawn": "Withdrew",
+    "researcher": "Excluded by a researcher",
+    "returned": "Returned, or consent revoked",
     "unfinished": "Did not finish",
     "captcha": "Low captcha score",
     "contradiction": "Contradictory answers",
     "failed_check": "Failed checks",
+    "flagged": "Flagged behaviour",
 }
+ALWAYS_LISTED = ("unfinished", "captcha", "contradiction", "failed_check")
+NOT_ADMITTED = (Outcome.SCREENED_OUT, Outcome.OVER_QUOTA, Outcome.BARRED, Outcome.FULL)
+NEVER_INCLUDED = (Outcome.NO_CONSENT, Outcome.WITHDRAWN, *NOT_ADMITTED)
 
 
-def _flag_count(name: str) -> Coalesce:
-    flags = Flag.objects.filter(participant=OuterRef("pk"), name=name).values("participant")
-    return Coalesce(Subquery(flags.annotate(count=Count("pk")).values("count")), 0)
+def flagged(*names: str, times: int = 1) -> Exists:
+    flags = Flag.objects.filter(participant=OuterRef("pk"), name__in=names)
+    if times == 1:
+        return Exists(flags)
+    return Exists(flags.values("participant").annotate(count=Count("pk")).filter(count__gte=times))
 
 
-def judged(study: Study) -> QuerySet[Any]:
-    """The real participants, by the current version's rules, with three annotations.
+def silent(study: Study) -> Q:
+    deadline = timezone.now() - timedelta(minutes=study.definition.timeout_minutes)
+    return Q(outcome=Outcome.IN_PROGRESS, last_seen_at__lt=deadline)
+
+
+def judged(study: Study, rules: Exclusions | None = None) -> QuerySet[Any]:
+    """The real participants, by the current version's rules unless others are given.
 
     `status` is the outcome, or abandoned. `doubt` is the first quality rule they break, and
     `exclusion` the first reason of any kind to leave them out. Both are empty if there is none.
     """
-    definition = study.definition
-    rules = definition.exclusions
-    deadline = timezone.now() - timedelta(minutes=definition.timeout_minutes)
-    doubts = [When(contradictions__gt=0, then=Value("contradiction"))] * bool(rules.contradictions)
-    if rules.captcha_below is not None:
-        doubts.insert(0, When(captcha_score__lt=rules.captcha_below, then=Value("captcha")))
-    if rules.failed_checks is not None:
-        doubts.append(When(failed_checks__gte=rules.failed_checks, then=Value("failed_check")))
-    doubts.append(When(outcome=Outcome.FAILED_CHECK, then=Value("failed_check")))
-    reasons = [
-        When(outcome__in=[Outcome.NO_CONSENT, Outcome.WITHDRAWN], then=F("outcome")),
-        When(outcome__in=[Outcome.SCREENED_OUT, Outcome.FULL], then=Value("not_admitted")),
-        *[When(outcome=Outcome.IN_PROGRESS, then=Value("unfinished"))] * rules.unfinished,
-    ]
-    silent = Q(outcome=Outcome.IN_PROGRESS, last_seen_at__lt=deadline)
-    return (
-        Participant.objects.filter(study=study, is_test=False)
-        .alias(
-            failed_checks=_flag_count("failed_check"), contradictions=_flag_count("contradiction")
-        )
-        .annotate(
-            status=Case(When(silent, then=Value(Outcome.ABANDONED.value)), default=F("outcome")),
-            doubt=Case(*doubts, default=Value("")),
-            exclusion=Case(*reasons, default=F("doubt")),
-        )
+    rules = rules or study.definition.exclusions
+
+    def cases(*pairs: tuple[object, Q | Exists, str]) -> list[When]:
+        return [When(test, then=Value(reason)) for used, test, reason in pairs if used]
+
+    decided = cases(
+        (True, Q(overruled=Participant.Overruled.INCLUDE), ""),
+        (True, Q(overruled=Participant.Overruled.EXCLUDE), "researcher"),
+        (
+            rules.returned,
+            Q(submission__status="returned") | Q(submission__revoked=True),
+            "returned",
+        ),
     )
+    quality = cases(
+        (rules.captcha_below, Q(captcha_score__lt=rules.captcha_below or 0), "captcha"),
+        (rules.contradictions, flagged("contradiction"), "contradiction"),
+        (
+            rules.failed_checks,
+            flagged("failed_check", times=rules.failed_checks or 1),
+            "failed_check",
+        ),
+        (True, Q(outcome=Outcome.FAILED_CHECK), "failed_check"),
+        (rules.flags, flagged(*rules.flags), "flagged"),
+    )
+    left = [
+        When(outcome__in=[Outcome.NO_CONSENT, Outcome.WITHDRAWN], then=F("outcome")),
+        When(outcome__in=NOT_ADMITTED, then=Value("not_admitted")),
+    ]
+    unfinished = cases((rules.unfinished, Q(outcome=Outcome.IN_PROGRESS), "unfinished"))
+    released = Q(outcome=Outcome.IN_PROGRESS, submission__status__in=["returned", "timed_out"])
+    return Participant.objects.filter(study=study, is_test=False).annotate(
+        status=Case(*cases((True, silent(study) | released, "abandoned")), default=F("outcome")),
+        doubt=Case(*decided, *quality, default=Value("")),
+        exclusion=Case(*left, *decided, *unfinished, *quality, default=Value("")),
+    )
+
+
+@transaction.atomic
+def overrule(person: Participant, decision: str, reason: str, user: User | None) -> None:
+    """`decision` is `include`, `exclude`, or empty to let the rules decide again."""
+    if not reason.strip():
+        raise InputError("Give a reason. It is kept in the study's log.")
+    if decision == Participant.Overruled.INCLUDE and person.outcome in NEVER_INCLUDED:
+        raise InputError("Someone who declined, withdrew or was not admitted cannot be included.")
+    lifecycle.mark_rejudged(person.study_id)
+    Participant.objects.filter(pk=person.pk).update(overruled=decision)
+    action = f"{decision}d by hand" if decision else "left to the rules"
+    record(person.study, user, action, reason.strip(), participant=person.number)
 
 
 @dataclass(frozen=True)
@@ -70,11 +110,10 @@ class Stage:
     left: int
 
 
-def funnel(exclusions: Iterable[str]) -> list[Stage]:
-    """From everyone's `exclusion`. The first three reasons appear only if they removed someone."""
-    counts = Counter(exclusions)
-    stages = [Stage("Began", 0, counts.total())]
-    for place, (reason, label) in enumerate(REASONS.items()):
-        if counts[reason] or place >= 3:
-            stages.append(Stage(label, counts[reason], stages[-1].left - counts[reason]))
+def funnel(exclusions: Counter[str]) -> list[Stage]:
+    """From the count of each `exclusion`. The rarer reasons appear only if they removed someone."""
+    stages = [Stage("Began", 0, exclusions.total())]
+    for reason, label in REASONS.items():
+        if exclusions[reason] or reason in ALWAYS_LISTED:
+            stages.append(Stage(label, exclusions[reason], stages[-1].left - exclusions[reason]))
     return stages

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from weighin.fieldwork import signals
 from weighin.steps.base import Doubt, Ending, Form, Json, Recorded, Step, Visit
 from weighin.steps.rules import Rule, holds
 from weighin.studies.definition import Definition
@@ -19,6 +20,8 @@ class Move:
     next_position: int
     ending: Ending | None
     seconds: float | None
+    quotas: Sequence[str] = ()
+    """Every quota that they fall under, if this answer adds one."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,10 @@ def contradictions(rules: Iterable[Rule], known: Json, just_given: Json) -> list
         for rule in rules
         if not just_given.keys().isdisjoint(rule) and holds(rule, known)
     ]
+
+
+def quotas_of(definition: Definition, known: Json) -> list[str]:
+    return [name for name, quota in definition.quotas.items() if holds(quota.who, known)]
 
 
 @dataclass
@@ -62,12 +69,14 @@ class Journey:
             known |= values
         return known
 
-    def _visit(self, page: int, known: Callable[[], Json]) -> Visit:
-        return Visit(self.seed, page, self._levels, self.block, known)
+    def visit(self, page: int, known: Callable[[], Json] | None = None) -> Visit:
+        return Visit(
+            self.seed, page, self._levels, self.block, known or self.known, self.definition.wording
+        )
 
     def page(self, position: int) -> Page:
         step, page = self.definition.pages[position]
-        visit = self._visit(page, self.known)
+        visit = self.visit(page)
         return Page(position, step, visit, step.show(visit))
 
     def answer(self, page: Page, form: Form, seconds: float | None) -> Move:
@@ -79,18 +88,24 @@ class Journey:
         def known_now() -> Json:
             return self._known | facts
 
-        doubts = []
-        if facts and (rules := (self.newest() or self.definition).exclusions.contradictions):
-            doubts = contradictions(rules, known_now(), facts)
+        doubts = [*signals.on_page(self.definition, step.id, form)] if page.position else []
+        quotas: list[str] = []
+        newest = (facts and self.newest()) or self.definition
+        if facts and newest.exclusions.contradictions:
+            doubts += contradictions(newest.exclusions.contradictions, known_now(), facts)
+        if any(facts.keys() & quota.who.keys() for quota in newest.quotas.values()):
+            quotas = quotas_of(newest, known_now())
         pages, following = self.definition.pages, page.position + 1
         while following < len(pages) and not reply.ending:
             candidate, index = pages[following]
-            if candidate.applies(self._visit(index, known_now)):
+            if candidate.applies(self.visit(index, known_now)):
                 break
             following += 1
         ending = reply.ending or ("complete" if following == len(pages) else None)
         recorded = Recorded(step.id, page.visit.page, page.shown, reply.values)
-        return Move(page.position, recorded, [*reply.doubts, *doubts], following, ending, seconds)
+        return Move(
+            page.position, recorded, [*reply.doubts, *doubts], following, ending, seconds, quotas
+        )
 
     def remember(self, move: Move) -> None:
         """For a caller that goes on to the next page without reloading the journey."""

@@ -12,26 +12,22 @@ from django.utils.crypto import constant_time_compare
 
 from weighin.fieldwork.journey import Page
 from weighin.steps.base import Ending, Form, Json, posted
-from weighin.studies.definition import Definition, EndPage
+from weighin.steps.wording import Phrase
+from weighin.studies.definition import Definition
+from weighin.studies.recruitment import EndPage, Recruitment
 
 REDIRECT_SECONDS = 5
-WORDING = {
-    "complete": ("Thank you", "You have finished, and your answers are saved."),
-    "no_consent": ("You are not taking part", "Thank you for considering this study."),
-    "screened_out": (
-        "This study is not a match",
-        "It needs other participants. Thank you for your time.",
-    ),
-    "failed_check": (
-        "The study has ended",
-        "A check was not passed, so you cannot go on. Thank you for your time.",
-    ),
-    "full": ("This study is closed to new participants", "Thank you for your interest."),
-    "withdrawn": ("You have withdrawn", "Your answers will not be analysed or shared."),
-}
 
 
-def respond(template: str, context: Json, status: int = 200) -> HttpResponse:
+def respond(
+    definition: Definition, template: str, context: Json, status: int = 200
+) -> HttpResponse:
+    context = {
+        "study": definition,
+        "words": definition.wording,
+        "language": definition.language,
+    } | context
+    context["right_to_left"] = definition.language.split("-")[0] in settings.LANGUAGES_BIDI
     response = HttpResponse(render_to_string(template, context), status=status)
     # Going back then fetches the page that is due, never a stale copy.
     response["Cache-Control"] = "no-store"
@@ -52,11 +48,13 @@ def seconds_on_page(form: Form) -> float | None:
 
 
 def step_page(
-    definition: Definition, page: Page, form: Form, errors: Mapping[str, str], **extra: object
+    definition: Definition, page: Page, form: Form, problems: Mapping[str, Phrase], **extra: object
 ) -> HttpResponse:
     now = str(int(time.time() * 1000))
+    errors = {
+        name: definition.wording.say(key, **values) for name, (key, values) in problems.items()
+    }
     context = {
-        "study": definition,
         "step": page.step,
         "heading": page.step.title,
         "position": str(page.position),
@@ -68,42 +66,51 @@ def step_page(
         **extra,
     }
     context |= page.step.context(page.visit, page.shown, form, errors)
-    return respond(page.step.template, context)
+    return respond(definition, page.step.template, context)
+
+
+def platform_label(definition: Definition, source: Recruitment) -> str:
+    return definition.wording.get(f"platform_{source.name}", source.platform.label)
 
 
 def end_page(
     definition: Definition,
+    source: Recruitment,
     outcome: str,
     external_id: str = "",
     submission_id: str = "",
     *,
+    own_code: str = "",
     is_test: bool = False,
 ) -> HttpResponse:
-    ending = definition.endings.get(cast(Ending, outcome), EndPage())
-    heading, text = WORDING[outcome]
-    address = ending.address(external_id, submission_id)
-    # Someone with no platform id did not come from the platform, so is not sent there.
-    redirects = address and not is_test and (external_id or not definition.platform.id_name)
-    response = respond(
-        "fieldwork/end.html",
-        {
-            "study": definition,
-            "heading": heading,
-            "text": ending.text or text,
-            "code": ending.code,
-            "address": address,
-            "redirects": redirects,
-            "is_test": is_test,
-        },
-    )
+    ending, words = cast(Ending, outcome), definition.wording
+    way = source.exit(ending)
+    if source.platform.personal_codes and outcome == "complete":
+        way = way.model_copy(update={"code": own_code})
+    address = way.address(external_id, submission_id)
+    if not external_id and "{id}" in (way.url or ""):
+        address = None
+    # Someone with no platform id did not come from the platform, so is not sent there. Nor is
+    # anyone who may have to copy their code first.
+    by_hand = not external_id if source.id_name else bool(way.code and source.platform.return_url)
+    redirects = address and not is_test and not by_hand
+    context = {
+        "heading": words[f"{outcome}_heading"],
+        "text": definition.endings.get(ending, EndPage()).text or words[f"{outcome}_text"],
+        "code": way.code,
+        "address": address,
+        "return_label": words.say("return", platform=platform_label(definition, source)),
+        "redirects": redirects,
+        "is_test": is_test,
+    }
+    response = respond(definition, "fieldwork/end.html", context)
     if redirects:
         response["Refresh"] = f"{REDIRECT_SECONDS}; url={address}"
     return response
 
 
-def message_page(
-    definition: Definition | None, heading: str, text: str, status: int
-) -> HttpResponse:
-    return respond(
-        "fieldwork/end.html", {"study": definition, "heading": heading, "text": text}, status
-    )
+def message_page(definition: Definition, reason: str, status: int) -> HttpResponse:
+    context: Json = {part: definition.wording[f"{reason}_{part}"] for part in ("heading", "text")}
+    # A draft's title is not public yet.
+    context |= {"study": None} if reason == "draft" else {}
+    return respond(definition, "fieldwork/end.html", context, status)

@@ -6,26 +6,29 @@ statements through the ORM takes longer than running them.
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from django.db import connection, connections, transaction
 from django.utils import timezone
 
+from weighin.fieldwork import signals
+from weighin.fieldwork.assignment import full_quotas
 from weighin.fieldwork.journey import Journey, Move
 from weighin.fieldwork.models import Answer, Flag, Outcome, Participant
 from weighin.steps.base import Doubt, Json
 from weighin.studies.definition import Definition
-from weighin.studies.lifecycle import mark_changed
+from weighin.studies.lifecycle import lock, mark_changed
 from weighin.studies.models import Study, definition_of
 
 _FIND = """
     SELECT id, study_id, seed, condition, block, position, outcome, is_test, external_id,
-           submission_id, last_seen_at, (SELECT digest FROM studies_version v WHERE v.id = version_id)
+           submission_id, source, quotas, last_seen_at,
+           (SELECT digest FROM studies_version v WHERE v.id = version_id)
     FROM fieldwork_participant WHERE token = %s
 """
 _ADVANCE = """
-    UPDATE fieldwork_participant SET position = %s, outcome = %s, last_seen_at = %s
+    UPDATE fieldwork_participant SET position = %s, outcome = %s, last_seen_at = %s, tallied = FALSE
     WHERE id = %s AND position = %s AND outcome = 'in_progress'
 """
 _INSERT = """
@@ -48,12 +51,18 @@ class Standing:
     is_test: bool
     external_id: str
     submission_id: str
+    source: str
+    quotas: str
     last_seen_at: datetime
     digest: str
 
     @property
     def definition(self) -> Definition:
         return definition_of(self.digest)
+
+    def newest(self) -> Definition:
+        digests = Study.objects.values_list("version__digest", flat=True)
+        return definition_of(digests.get(pk=self.study_id))
 
     def journey(self) -> Journey:
         def earlier_values() -> Iterable[Json]:
@@ -64,13 +73,8 @@ class Standing:
             )
             return answers.order_by("position").values_list("given", flat=True)
 
-        def newest() -> Definition:
-            return definition_of(
-                Study.objects.values_list("version__digest", flat=True).get(pk=self.study_id)
-            )
-
         return Journey(
-            self.definition, self.seed, self.condition, self.block, earlier_values, newest
+            self.definition, self.seed, self.condition, self.block, earlier_values, self.newest
         )
 
 
@@ -94,11 +98,15 @@ def store(standing: Standing, moves: Sequence[Move]) -> bool:
         doubts.append(Doubt("returned_late"))
     last = moves[-1]
     with transaction.atomic(), database.cursor() as cursor:
+        # The study's row before the participant's, as on arrival, or the two could deadlock.
+        if last.ending and not standing.is_test:
+            mark_changed(standing.study_id)
         outcome = last.ending or "in_progress"
         cursor.execute(
             _ADVANCE, [last.next_position, outcome, stamps[-1], standing.id, moves[0].position]
         )
         if not cursor.rowcount:
+            transaction.set_rollback(True)
             return False
         for move, stamp in zip(moves, stamps, strict=True):
             step, page, shown, values = move.recorded
@@ -106,21 +114,33 @@ def store(standing: Standing, moves: Sequence[Move]) -> bool:
             cursor.execute(
                 _INSERT, [standing.id, move.position, step, page, *texts, move.seconds, stamp]
             )
+        if quotas := max((move.quotas for move in moves), key=len):
+            Participant.objects.filter(pk=standing.id).update(quotas=" ".join(quotas))
+        if last.ending == "complete":
+            doubts += signals.on_completing(standing.definition, standing.id)
         if doubts:
             Flag.objects.bulk_create(
                 Flag(participant_id=standing.id, name=name, detail=detail)
                 for name, detail in doubts
             )
-        if last.ending and not standing.is_test:
-            mark_changed(standing.study_id)
     return True
+
+
+def store_within_quotas(standing: Standing, move: Move) -> bool:
+    joining = [name for name in move.quotas if name not in standing.quotas.split()]
+    if not joining or standing.is_test or move.ending not in (None, "complete"):
+        return store(standing, [move])
+    with transaction.atomic():
+        if full := full_quotas(lock(Study(pk=standing.study_id)), joining):
+            doubts = [*move.doubts, *(Doubt("over_quota", name) for name in full)]
+            move = replace(move, ending="over_quota", doubts=doubts)
+        return store(standing, [move])
 
 
 @transaction.atomic
 def withdraw(standing: Standing) -> None:
-    unfinished = Participant.objects.filter(pk=standing.id, outcome=Outcome.IN_PROGRESS)
-    if (
-        unfinished.update(outcome=Outcome.WITHDRAWN, last_seen_at=timezone.now())
-        and not standing.is_test
-    ):
+    if not standing.is_test:
         mark_changed(standing.study_id)
+    unfinished = Participant.objects.filter(pk=standing.id, outcome=Outcome.IN_PROGRESS)
+    withdrew = unfinished.update(outcome=Outcome.WITHDRAWN, last_seen_at=timezone.now())
+    transaction.set_rollback(not withdrew)

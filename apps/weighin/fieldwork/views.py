@@ -5,12 +5,9 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from weighin.fieldwork import pages, progress
+from weighin.fieldwork.links import personal_code
 from weighin.fieldwork.models import Outcome
 from weighin.steps.base import Form, RejectedError, posted
-
-ALREADY_SAVED = (
-    "That page was already answered, and the first answer stands. This is your next page."
-)
 
 
 def to_participant_page(token: str, query: str = "") -> HttpResponse:
@@ -34,8 +31,17 @@ def participate(request: HttpRequest, token: str) -> HttpResponse:
     if request.method == "POST" and (ended or posted(form, "_page") != str(standing.position)):
         return to_participant_page(token, "?saved")
     if ended:
-        ids = standing.external_id, standing.submission_id
-        return pages.end_page(standing.definition, standing.outcome, *ids, is_test=standing.is_test)
+        # The newest codes, so that a mistake in one can be put right for people under way.
+        key = standing.source
+        return pages.end_page(
+            standing.definition,
+            standing.newest().sources.get(key) or standing.definition.sources[key],
+            standing.outcome,
+            standing.external_id,
+            standing.submission_id,
+            own_code=personal_code(token),
+            is_test=standing.is_test,
+        )
 
     journey = standing.journey()
     page, errors = journey.page(standing.position), {}
@@ -45,7 +51,8 @@ def participate(request: HttpRequest, token: str) -> HttpResponse:
         except RejectedError as rejected:
             errors = rejected.messages
         else:
-            return to_participant_page(token, "" if progress.store(standing, [move]) else "?saved")
+            stored = progress.store_within_quotas(standing, move)
+            return to_participant_page(token, "" if stored else "?saved")
     return pages.step_page(
         journey.definition,
         page,
@@ -54,7 +61,8 @@ def participate(request: HttpRequest, token: str) -> HttpResponse:
         action=request.path,
         can_withdraw=True,
         is_test=standing.is_test,
-        notice=ALREADY_SAVED if request.META.get("QUERY_STRING") == "saved" else "",
+        notice=request.META.get("QUERY_STRING") == "saved"
+        and journey.definition.wording["already_saved"],
     )
 
 
@@ -67,9 +75,8 @@ def withdraw(request: HttpRequest, token: str) -> HttpResponse:
     if request.method == "POST" or standing.outcome != Outcome.IN_PROGRESS:
         return to_participant_page(token)
     context = {
-        "study": standing.definition,
-        "heading": "Withdraw from this study?",
+        "heading": standing.definition.wording["withdraw_heading"],
         "token": token,
         "is_test": standing.is_test,
     }
-    return pages.respond("fieldwork/withdraw.html", context)
+    return pages.respond(standing.definition, "fieldwork/withdraw.html", context)

@@ -1,3 +1,4 @@
+from django.contrib.auth.models import User
 from django.db import models
 
 from weighin.studies.models import Study
@@ -14,6 +15,8 @@ class Job(models.Model):
 
     kind = models.CharField(max_length=40)
     study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="jobs")
+    # Who asked for it. A job without a study is theirs alone.
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="jobs")
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="parts")
     arguments = models.JSONField(default=dict)
     # The study's revision when the job last started.
@@ -29,6 +32,10 @@ class Job(models.Model):
     @property
     def unfinished(self) -> bool:
         return self.state in self.UNFINISHED
+
+    @property
+    def title(self) -> str:
+        return self.kind.replace("_", " ").capitalize()
 
     def inputs(self) -> dict[str, bytes]:
         return {file.name: bytes(file.content) for file in self.files.filter(is_input=True)}

@@ -5,13 +5,15 @@ from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from weighin.jobs.broker import RUN_JOB, celery_app
 from weighin.jobs.models import Job, JobFile
 from weighin.studies.models import Study
+from weighin.studies.team import studies_of
 
 SILENT_FOR_DEAD = timedelta(seconds=30)
 RESEND_AFTER = timedelta(seconds=30)
@@ -25,16 +27,29 @@ def enqueue(
     arguments: Mapping[str, Any],
     *,
     study: Study | None = None,
+    user: User | None = None,
     parent: Job | None = None,
     inputs: Mapping[str, bytes] | None = None,
 ) -> Job:
     job = Job.objects.create(
-        kind=kind, arguments=dict(arguments), study=study, parent=parent, touched_at=timezone.now()
+        kind=kind,
+        arguments=dict(arguments),
+        study=study,
+        user=user,
+        parent=parent,
+        touched_at=timezone.now(),
     )
     for name, content in (inputs or {}).items():
         JobFile.objects.create(job=job, name=name, content=content, is_input=True)
     transaction.on_commit(lambda: _send(job.pk))
     return job
+
+
+def jobs_of(user: User) -> QuerySet[Job]:
+    """Those of the user's studies, and their own that have no study."""
+    jobs = Job.objects.filter(parent=None)
+    own = Q(study__in=studies_of(user).values("pk")) | Q(study=None, user=user)
+    return jobs if user.is_superuser else jobs.filter(own)
 
 
 def _send(job_id: int) -> None:

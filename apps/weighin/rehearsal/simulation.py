@@ -13,9 +13,9 @@ from django.utils import timezone
 
 from weighin.errors import InputError
 from weighin.fieldwork.arrival import Arrival, admit
-from weighin.fieldwork.assignment import Place, places_held
+from weighin.fieldwork.assignment import Place, held_by
 from weighin.fieldwork.journey import Journey, Move, Page
-from weighin.fieldwork.models import Participant
+from weighin.fieldwork.models import Answer, Participant
 from weighin.fieldwork.progress import find_standing, store
 from weighin.science.choices.simulation import planted_population
 from weighin.science.work import Progress, ignore_progress
@@ -116,7 +116,8 @@ def _cast(study: Study, count: int, seed: int, tastes: Tastes | None) -> Iterato
 def _take_part(rehearsal: Study, simulated: Simulated, held: Counter[Place]) -> None:
     definition, random = rehearsal.definition, simulated.persona.random
     score = simulated.captcha_score if definition.captcha else None
-    arrival = Arrival(simulated.name, captcha_score=score, simulated=held)
+    source = next(iter(definition.sources.values()))
+    arrival = Arrival(source, simulated.name, captcha_score=score, simulated=held)
     token, seed = secrets.token_hex(16), random.getrandbits(62)
     admit(rehearsal, arrival, {"consent": ["yes"]}, token=token, seed=seed, seconds=None)
     standing = find_standing(token)
@@ -129,13 +130,15 @@ def _take_part(rehearsal: Study, simulated: Simulated, held: Counter[Place]) -> 
         journey.remember(move)
         position = pages if move.ending else move.next_position
     if moves:
+        began = timezone.now() - timedelta(seconds=sum(move.seconds or 0 for move in moves))
+        Answer.objects.filter(participant_id=standing.id).update(answered_at=began)
         store(standing, moves)
     # Put the visit in the past, so that its length is plausible and a dropout reads as abandoned.
     silence = timedelta(minutes=definition.timeout_minutes + 1) * (position < pages)
     length = timedelta(seconds=sum(move.seconds or 0 for move in moves))
     end = timezone.now() - silence
     Participant.objects.filter(pk=standing.id).update(started_at=end - length, last_seen_at=end)
-    held.update(places_held(rehearsal, pk=standing.id))
+    held.update(held_by(rehearsal, pk=standing.id))
 
 
 def _answer(journey: Journey, page: Page, simulated: Simulated) -> Move:

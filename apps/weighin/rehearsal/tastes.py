@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from weighin.errors import InputError
-from weighin.fieldwork.arrival import MAX_ID_LENGTH
+from weighin.platforms.submissions import MAX_ID_LENGTH
 from weighin.tables.numbers import NumberReader
 from weighin.tables.reader import open_table
 

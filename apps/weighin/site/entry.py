@@ -17,6 +17,7 @@ Weigh-in runs studies of how people judge machine-learning models.
   worker     Run workers only
   study      Start, check, load, change, open, close or list studies
   simulate   Fill a study's rehearsal with simulated participants
+  pay        Match a platform's table, and list whom to pay
   export     Write a study's tidy tables
   analyze    Analyse a file of choices or of reliance trials, or a study
   stimuli    Build classifiers, explanations and subsets from a corpus

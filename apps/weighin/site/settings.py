@@ -41,6 +41,7 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
 RECAPTCHA_SECRET = environ.get("WEIGHIN_RECAPTCHA_SECRET", "")
 DAVIDSON_MIRROR = environ.get("WEIGHIN_DAVIDSON_URL", "")
 RECAPTCHA_VERIFY_URL = recaptcha.VERIFY_URL
+PROLIFIC_ORIGIN = environ.get("WEIGHIN_PROLIFIC_URL", "https://api.prolific.com").rstrip("/")
 
 _database: dict[str, Any] = {
     "ENGINE": "django.db.backends.sqlite3",
@@ -71,6 +72,8 @@ BROKER_OPTIONS = (
 
 INSTALLED_APPS = [
     "weighin.site",
+    "weighin.dashboard",
+    "weighin.payments",
     "weighin.jobs",
     "weighin.fieldwork",
     "weighin.studies",

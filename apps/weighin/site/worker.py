@@ -17,10 +17,12 @@ django.setup()
 from django.db import close_old_connections  # noqa: E402 - models need Django set up
 
 from weighin.analysis.handlers import HANDLERS  # noqa: E402
-from weighin.analysis.scheduling import refresh_stale_analyses  # noqa: E402
+from weighin.analysis.scheduling import close_when_due, refresh_stale_analyses  # noqa: E402
+from weighin.dashboard.staging import discard_old_uploads  # noqa: E402
 from weighin.jobs.broker import RUN_JOB, celery_app  # noqa: E402
 from weighin.jobs.queue import recover  # noqa: E402
 from weighin.jobs.runner import run_job  # noqa: E402
+from weighin.payments.remote import fetch_when_due  # noqa: E402
 
 SWEEP_SECONDS = 2
 app = celery_app()
@@ -38,7 +40,10 @@ def sweep() -> None:
     while True:
         try:
             recover()
+            close_when_due()
+            fetch_when_due()
             refresh_stale_analyses()
+            discard_old_uploads()
         except Exception:
             logging.getLogger(__name__).exception("The sweep failed, and will be tried again")
         close_old_connections()

@@ -3,16 +3,30 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, get_args
 
 from pydantic import ValidationInfo, model_validator
 
 from weighin.steps.rules import Rule, holds
 from weighin.steps.spec import Line, Markdown, Spec, UniqueName, checking
+from weighin.steps.wording import Phrase, Words
 
 Json = dict[str, Any]
 Form = Mapping[str, Sequence[str]]
-Ending = Literal["complete", "no_consent", "screened_out", "failed_check", "full", "withdrawn"]
+Ending = Literal[
+    "complete", "no_consent", "screened_out", "over_quota", "barred", "failed_check", "full",
+    "withdrawn",
+]  # fmt: skip
+ENDINGS: dict[Ending, str] = {
+    "complete": "Complete",
+    "no_consent": "No consent",
+    "screened_out": "Screened out",
+    "over_quota": "Over quota",
+    "barred": "Took an earlier study",
+    "failed_check": "Failed check",
+    "full": "Study was full",
+    "withdrawn": "Withdrawn",
+}
 
 
 class Recorded(NamedTuple):
@@ -41,6 +55,9 @@ class Visit:
     block: int
     known: Callable[[], Json]
     """Their answers to questions so far, and their level of each factor. May query the database."""
+    words: Words
+    asks_everything: bool = False
+    """For a researcher's preview, which shows questions whatever their `show_if`."""
 
     def random(self, *purpose: object) -> Random:
         return Random(":".join(map(str, (self.seed, *purpose))))
@@ -56,7 +73,7 @@ class Reply:
 class RejectedError(Exception):
     """The form cannot be accepted. `messages` tell the participant what to do, by field."""
 
-    def __init__(self, messages: dict[str, str]) -> None:
+    def __init__(self, messages: dict[str, Phrase]) -> None:
         super().__init__(messages)
         self.messages = messages
 
@@ -114,9 +131,20 @@ class Step(Spec):
     def _count(cls, data: Any, info: ValidationInfo) -> Any:
         if (context := checking(info)) and isinstance(data, dict):
             context.step_types.append(data["type"])
+            context.step_ids.append(str(data.get("id")))
             if cls.once and context.step_types.count(data["type"]) > 1:
                 raise ValueError(f"A study can have one {data['type']} step. Remove this one.")
+            return cls.default_words(context.words) | data
         return data
+
+    @classmethod
+    def default_words(cls, words: Words) -> Json:
+        """Defaults in the study's language: `consent_agree` is the one for a consent's `agree`."""
+        (kind,) = get_args(cls.model_fields["type"].annotation)
+        keys = {
+            name: f"{kind}_{name}" for name in cls.model_fields.keys() - Step.model_fields.keys()
+        }
+        return {name: words[key] for name, key in keys.items() if key in words}
 
     def link(self, steps: Sequence["Step"]) -> None:
         """Called once with the whole study's steps, for a step that builds on another."""
@@ -127,6 +155,18 @@ class Step(Spec):
     def block_count(self) -> int:
         """How many alternative sets of items there are, to be balanced within each condition."""
         return 1
+
+    def block_with_page(self, page: int, seed: int) -> int:
+        """Some block in which this page exists, for a preview."""
+        return 0
+
+    def endings(self) -> list[Ending]:
+        """The ways in which this step can end the study early."""
+        return []
+
+    def straight_lined(self, answers: Sequence[Json]) -> bool:
+        """Whether one person's answers to this step's pages are suspiciously all alike."""
+        return False
 
     def applies(self, visit: Visit) -> bool:
         return self.show_if is None or holds(self.show_if, visit.known())
@@ -142,6 +182,25 @@ class Step(Spec):
     def read(self, visit: Visit, shown: Json, form: Form) -> Reply:
         """Raises `RejectedError`."""
         return Reply()
+
+    def as_form(self, values: Json) -> Form:
+        """The form that would give these values, for showing an answered page again."""
+        return {
+            name: list(map(str, value if isinstance(value, list) else [value]))
+            for name, value in values.items()
+            if value is not None
+        }
+
+    def describe(self, values: Json) -> list[tuple[str, str]]:
+        """What was asked and what was answered, in words."""
+        columns = {column.name: column for column in self.columns()}
+        described = []
+        for name, given in Step.as_form(self, values).items():
+            column = columns.get(name, Column(name, getattr(self, "question", name), "text"))
+            described.append(
+                (column.wording, ", ".join(column.codes.get(one, one) for one in given))
+            )
+        return described
 
     def simulate(self, visit: Visit, shown: Json, persona: Persona) -> Form:
         return {}
@@ -166,6 +225,10 @@ class Step(Spec):
     def conflict(self, earlier: "Step") -> str | None:
         """Why answers to an earlier version's step of this type cannot be pooled with ours."""
         return None
+
+
+def all_alike(answers: Sequence[object], at_least: int) -> bool:
+    return len(answers) >= at_least and len(set(answers)) == 1
 
 
 def posted(form: Form, name: str) -> str:

@@ -1,15 +1,17 @@
 """Attention and comprehension checks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
-from weighin.steps.base import Column, Doubt, Form, Json, Reply, Visit
+from weighin.errors import suggest
+from weighin.steps.base import Column, Doubt, Ending, Form, Json, Reply, Step, Visit
+from weighin.steps.information import Information
 from weighin.steps.likert import Likert
 from weighin.steps.questionnaire import AnyQuestion, QuestionPage
 from weighin.steps.questions import Choice
-from weighin.steps.spec import checking
+from weighin.steps.spec import Lines, checking, report
 
 
 class Check(QuestionPage):
@@ -21,6 +23,9 @@ class Check(QuestionPage):
     """A comprehension check gets 2 unless set."""
     on_failure: Literal["flag", "end"] = "flag"
     """`end` also ends the study as `failed_check`."""
+    instructions: Lines | None = None
+    """Ids of earlier steps whose text stays in view. Default, for comprehension: the last `information`."""
+    _instructions: list[Step] = PrivateAttr()
 
     @model_validator(mode="before")
     @classmethod
@@ -43,6 +48,31 @@ class Check(QuestionPage):
             raise ValueError("No question here has a right answer. Add “correct” to one.")
         return questions
 
+    @field_validator("instructions")
+    @classmethod
+    def _earlier_steps(cls, names: list[str] | None, info: ValidationInfo) -> list[str] | None:
+        if context := checking(info):
+            earlier = context.step_ids[:-1]
+            report(
+                ((), f"No step above is called “{name}”. {suggest(name, earlier)}")
+                for name in names or ()
+                if name not in earlier
+            )
+        return names
+
+    def link(self, steps: Sequence[Step]) -> None:
+        earlier = steps[: [step.id for step in steps].index(self.id)]
+        if self.instructions is None and self.kind == "comprehension":
+            # Conditions may each have a page of their own, so a run of pages counts as one.
+            texts = [step for step in earlier if isinstance(step, Information)]
+            always = [place for place, step in enumerate(texts) if not step.show_if]
+            self._instructions = list(texts[max(always, default=0) :])
+        else:
+            self._instructions = [step for step in earlier if step.id in (self.instructions or ())]
+
+    def endings(self) -> list[Ending]:
+        return ["failed_check"] if self.on_failure == "end" else []
+
     def page_count(self) -> int:
         # Each attempt is a page, so it is stored, and a reload cannot win one back.
         return self.attempts
@@ -52,10 +82,10 @@ class Check(QuestionPage):
 
     def context(self, visit: Visit, shown: Json, form: Form, errors: Mapping[str, str]) -> Json:
         context = super().context(visit, shown, form, errors)
+        context["instructions"] = [step for step in self._instructions if Step.applies(step, visit)]
         if visit.page:
-            context["notice"] = (
-                "That was not quite right. Please read the page again. "
-                f"This is attempt {visit.page + 1} of {self.attempts}."
+            context["notice"] = visit.words.say(
+                "try_again", attempt=visit.page + 1, attempts=self.attempts
             )
         return context
 

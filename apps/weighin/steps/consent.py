@@ -3,8 +3,19 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from weighin.steps.base import Form, Json, Persona, RejectedError, Reply, Step, Visit, posted
+from weighin.steps.base import (
+    Ending,
+    Form,
+    Json,
+    Persona,
+    RejectedError,
+    Reply,
+    Step,
+    Visit,
+    posted,
+)
 from weighin.steps.spec import Line
+from weighin.steps.wording import Phrase
 
 
 class Consent(Step):
@@ -18,13 +29,16 @@ class Consent(Step):
     agree: Line = "Yes, I agree to take part"
     decline: Line = "No, I do not want to take part"
 
+    def endings(self) -> list[Ending]:
+        return ["no_consent"]
+
     def context(self, visit: Visit, shown: Json, form: Form, errors: Mapping[str, str]) -> Json:
         return {"answer": posted(form, "consent")}
 
     def read(self, visit: Visit, shown: Json, form: Form) -> Reply:
         answer = posted(form, "consent")
         if answer not in ("yes", "no"):
-            raise RejectedError({"consent": "Select whether you agree to take part."})
+            raise RejectedError({"consent": Phrase("consent_missing")})
         return Reply({"consent": answer}, ending=None if answer == "yes" else "no_consent")
 
     def simulate(self, visit: Visit, shown: Json, persona: Persona) -> Form:

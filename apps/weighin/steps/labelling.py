@@ -19,10 +19,12 @@ from weighin.steps.base import (
     Step,
     TrialTable,
     Visit,
+    all_alike,
     posted,
 )
 from weighin.steps.spec import Checking, Line, checking
 from weighin.steps.stimuli import Item, StimulusSet, read_stimuli
+from weighin.steps.wording import Phrase
 
 SIMULATED_ACCURACY = 0.8
 
@@ -46,6 +48,10 @@ class LabelPages(Step):
     def page_count(self) -> int:
         return max(map(len, self.source().subsets))
 
+    def block_with_page(self, page: int, seed: int) -> int:
+        blocks = [block for block, items in enumerate(self.source().subsets) if page < len(items)]
+        return blocks[seed % len(blocks)]
+
     def applies(self, visit: Visit) -> bool:
         return super().applies(visit) and visit.page < len(self.source().subsets[visit.block])
 
@@ -57,8 +63,14 @@ class LabelPages(Step):
     def context(self, visit: Visit, shown: Json, form: Form, errors: Mapping[str, str]) -> Json:
         source, runs = self.source(), pieces(shown["text"], shown.get("marks", ()))
         return {
-            "counter": f"{source.noun} {visit.page + 1} of {len(source.subsets[visit.block])}",
+            "counter": visit.words.say(
+                "counter",
+                noun=source.noun,
+                number=visit.page + 1,
+                total=len(source.subsets[visit.block]),
+            ),
             "labels": source.labels,
+            "chosen": posted(form, "label"),
             "runs": runs,
             "marked": list(dict.fromkeys(run for run, marked in runs if marked)),
             "advice": shown.get("advice"),
@@ -67,8 +79,11 @@ class LabelPages(Step):
     def read(self, visit: Visit, shown: Json, form: Form) -> Reply:
         label = posted(form, "label")
         if label not in self.source().labels:
-            raise RejectedError({"label": "Select an answer."})
+            raise RejectedError({"label": Phrase("select_one")})
         return Reply({"label": label})
+
+    def straight_lined(self, answers: Sequence[Json]) -> bool:
+        return all_alike([values["label"] for values in answers], at_least=10)
 
     def simulated_opinion(self, visit: Visit, shown: Json, persona: Persona) -> str:
         """The same in both rounds."""

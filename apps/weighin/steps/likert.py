@@ -9,6 +9,7 @@ from pydantic import Field, ValidationInfo, field_validator
 from weighin.steps.base import Column, Form, Json, Persona, RejectedError, posted
 from weighin.steps.questions import Question, shuffle_around_fixed
 from weighin.steps.spec import Line, Spec, UniqueName, checking, report
+from weighin.steps.wording import Phrase
 
 NO_RESPONSE = "none"
 
@@ -73,7 +74,7 @@ class Likert(Question):
         missing = [*[NO_RESPONSE] * bool(self.no_response), *[""] * self.optional]
         codes, given = self.codes(), {row.id: posted(form, row.id) for row in self.rows}
         if unrated := [name for name, text in given.items() if text not in (*codes, *missing)]:
-            raise RejectedError(dict.fromkeys(unrated, "Select a rating."))
+            raise RejectedError(dict.fromkeys(unrated, Phrase("select_rating")))
         return {name: int(text) if text in codes else None for name, text in given.items()}
 
     def wrong(self, values: Json) -> list[str]:

@@ -27,9 +27,11 @@ from weighin.steps.base import (
     Step,
     TrialTable,
     Visit,
+    all_alike,
     posted,
 )
 from weighin.steps.spec import Line, Spec, checking, report
+from weighin.steps.wording import Phrase, Words
 
 TRIAL_TASKS = 200
 LETTERS_ACROSS_A_PHONE = 33
@@ -79,6 +81,12 @@ class ModelChoice(Step):
     """Rows on which the two models differ."""
     shared_error_rate: Annotated[float, Field(ge=0, le=0.5)] = 0.0
     """The chance that both models are wrong on a row where they agree."""
+
+    @classmethod
+    def default_words(cls, words: Words) -> Json:
+        return super().default_words(words) | {
+            "models": [words.say("model", number=n) for n in "12"]
+        }
 
     @field_validator("metrics")
     @classmethod
@@ -159,18 +167,30 @@ class ModelChoice(Step):
         return sum(longest) > LETTERS_ACROSS_A_PHONE
 
     def context(self, visit: Visit, shown: Json, form: Form, errors: Mapping[str, str]) -> Json:
-        rows = zip(shown["cases"], *shown["predictions"], strict=True)
-        html = (_row(self._words, number, *row) for number, row in enumerate(rows, start=1))
+        rows = zip(map(tuple, shown["cases"]), *shown["predictions"], strict=True)
+        html = (
+            _row(self._words, visit.words["disagree_row"], number, *row)
+            for number, row in enumerate(rows, start=1)
+        )
         return {
-            "counter": f"Task {visit.page + 1} of {self.page_count()}",
+            "counter": visit.words.say(
+                "counter", noun=visit.words["task"], number=visit.page + 1, total=self.page_count()
+            ),
+            "chosen": posted(form, "choice"),
             "rows": mark_safe("".join(html)),
         }
 
     def read(self, visit: Visit, shown: Json, form: Form) -> Reply:
         choice = posted(form, "choice")
         if choice not in ("1", "2"):
-            raise RejectedError({"choice": "Select the model that you think is better."})
+            raise RejectedError({"choice": Phrase("select_model")})
         return Reply({"choice": int(choice)})
+
+    def describe(self, values: Json) -> list[tuple[str, str]]:
+        return [(self.question, self.models[values["choice"] - 1])]
+
+    def straight_lined(self, answers: Sequence[Json]) -> bool:
+        return all_alike([values["choice"] for values in answers], at_least=10)
 
     def simulate(self, visit: Visit, shown: Json, persona: Persona) -> Form:
         gap = sum(
@@ -227,7 +247,12 @@ class ModelChoice(Step):
 
 @lru_cache(maxsize=8192)
 def _row(
-    words: tuple[tuple[str, str], ...], number: int, case: Sequence[int], first: int, second: int
+    words: tuple[tuple[str, str], ...],
+    remark: str,
+    number: int,
+    case: Sequence[int],
+    first: int,
+    second: int,
 ) -> str:
     """Rows recur endlessly, and rendering them is most of a page's cost."""
     facts = [pair[value] for pair, value in zip(words, case, strict=True)]
@@ -236,6 +261,6 @@ def _row(
         "number": number,
         "facts": facts,
         "predictions": predictions,
-        "differs": first != second,
+        "differs": first != second and remark,
     }
     return render_to_string("steps/model_choice_row.html", context)

@@ -1,15 +1,28 @@
 """A page of questions."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from weighin.steps.base import Column, Doubt, Form, Json, Persona, RejectedError, Reply, Step, Visit
-from weighin.steps.likert import Likert
+from weighin.steps.base import (
+    Column,
+    Doubt,
+    Ending,
+    Form,
+    Json,
+    Persona,
+    RejectedError,
+    Reply,
+    Step,
+    Visit,
+    all_alike,
+)
+from weighin.steps.likert import NO_RESPONSE, Likert
 from weighin.steps.questions import Choice, Number, Question, Text, shuffle_around_fixed
 from weighin.steps.rules import Match, Rule, holds
+from weighin.steps.wording import Phrase, Words
 
 AnyQuestion = Annotated[Choice | Likert | Number | Text, Field(discriminator="type")]
 MAX_FIELDS = 2000
@@ -44,6 +57,14 @@ class QuestionPage(Step):
     def applies(self, visit: Visit) -> bool:
         return super().applies(visit) and bool(self._possible(visit))
 
+    def straight_lined(self, answers: Sequence[Json]) -> bool:
+        grids = [question.rows for question in self.questions if isinstance(question, Likert)]
+        return any(
+            all_alike([values[row.id] for row in rows if values.get(row.id) and not row.correct], 6)
+            for rows in grids
+            for values in answers
+        )
+
     def _possible(self, visit: Visit) -> dict[str, Question]:
         """The questions that earlier pages' answers have not ruled out."""
         possible: dict[str, Question] = {}
@@ -51,7 +72,7 @@ class QuestionPage(Step):
         for question in self.questions:
             rule = question.show_if or {}
             settled = {name: match for name, match in rule.items() if name not in here}
-            if not settled or holds(settled, visit.known()):
+            if not settled or visit.asks_everything or holds(settled, visit.known()):
                 possible[question.id] = question
                 here.update(column.name for column in question.columns())
         return possible
@@ -84,7 +105,7 @@ class QuestionPage(Step):
                     "question": question,
                     "error": errors.get(name),
                     "rule": rule and json.dumps({on: rule[on].model_dump() for on in rule}),
-                    "rule_text": " and ".join(_describe(columns[on], rule[on]) for on in rule),
+                    "rule_text": _describe(rule, columns, visit.words),
                 }
             )
         summary = [(name, f"{columns[name].wording} {text}") for name, text in errors.items()]
@@ -93,7 +114,7 @@ class QuestionPage(Step):
     def read_values(self, visit: Visit, form: Form) -> tuple[Json, list[str]]:
         """The answers, and the ids of the checks they fail. Hidden questions' input is dropped."""
         values: Json = {}
-        errors: dict[str, str] = {}
+        errors: dict[str, Phrase] = {}
         wrong = []
         for question in self._possible(visit).values():
             if question.show_if and not holds(question.show_if, self._earlier(visit) | values):
@@ -107,6 +128,15 @@ class QuestionPage(Step):
             raise RejectedError(errors)
         return values, wrong
 
+    def as_form(self, values: Json) -> Form:
+        grids = [question for question in self.questions if isinstance(question, Likert)]
+        rows = [
+            row.id for grid in grids if grid.no_response and not grid.optional for row in grid.rows
+        ]
+        return {name: [NO_RESPONSE] for name in rows if name in values} | dict(
+            super().as_form(values)
+        )
+
     def _earlier(self, visit: Visit) -> Json:
         return visit.known() | dict.fromkeys(column.name for column in self.columns())
 
@@ -115,22 +145,34 @@ class QuestionPage(Step):
         return {name: values for form in forms for name, values in form.items()}
 
 
-def _describe(column: Column, match: Match) -> str:
-    labels = " or ".join(f"“{column.codes[value]}”" for value in match.any_of)
-    bounds = [("at least", match.at_least), ("at most", match.at_most)]
-    answer = labels or " and ".join(f"{word} {at:g}" for word, at in bounds if at is not None)
-    return f"your answer to “{column.wording}” is {answer}"
+def _describe(rule: Mapping[str, Match], columns: Mapping[str, Column], words: Words) -> str:
+    parts = []
+    for name, match in rule.items():
+        column = columns[name]
+        labels = f" {words['or']} ".join(f"“{column.codes[value]}”" for value in match.any_of)
+        bounds = {"at_least": match.at_least, "at_most": match.at_most}
+        limits = [words.say(key, limit=f"{at:g}") for key, at in bounds.items() if at is not None]
+        answer = labels or f" {words['and']} ".join(limits)
+        parts.append(words.say("answer_is", question=column.wording, answer=answer))
+    return words.say("only_if", rule=f" {words['and']} ".join(parts))
 
 
 class Questionnaire(QuestionPage):
     """Asks questions. A wrong answer to one that has `correct` is flagged as a failed check."""
 
     type: Literal["questionnaire"]
+    eligible_if: Rule | None = None
+    """End the study as `screened_out` unless this rule holds once the page is answered."""
     screen_out_if: Rule | None = None
     """End the study as `screened_out` if this rule holds once the page is answered."""
 
+    def endings(self) -> list[Ending]:
+        return ["screened_out"] if self.eligible_if or self.screen_out_if else []
+
     def read(self, visit: Visit, shown: Json, form: Form) -> Reply:
         values, wrong = self.read_values(visit, form)
-        out = self.screen_out_if and holds(self.screen_out_if, visit.known() | values)
+        out = (self.screen_out_if and holds(self.screen_out_if, visit.known() | values)) or (
+            self.eligible_if and not holds(self.eligible_if, visit.known() | values)
+        )
         doubts = [Doubt("failed_check", name) for name in wrong]
         return Reply(values, doubts, "screened_out" if out else None)

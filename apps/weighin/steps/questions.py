@@ -18,6 +18,7 @@ from weighin.science.tasks import shuffled
 from weighin.steps.base import Column, Form, Json, Persona, RejectedError, posted
 from weighin.steps.rules import Rule
 from weighin.steps.spec import Line, Lines, Spec, UniqueName, checking, report
+from weighin.steps.wording import Phrase
 
 
 class Question(Spec):
@@ -77,8 +78,8 @@ class Question(Spec):
     def simulate(self, persona: Persona) -> Form:
         raise NotImplementedError
 
-    def reject(self, message: str) -> RejectedError:
-        return RejectedError({self.id: message})
+    def reject(self, key: str, **values: object) -> RejectedError:
+        return RejectedError({self.id: Phrase(key, values)})
 
 
 def shuffle_around_fixed(items: Sequence[str], fixed: Sequence[bool], random: Random) -> list[str]:
@@ -162,7 +163,7 @@ class Choice(Question):
             or (single and len(picked) > 1)
             or not (picked or self.optional)
         ):
-            raise self.reject("Select an answer." if single else "Select at least one answer.")
+            raise self.reject("select_one" if single else "select_some")
         return {self.id: next(iter(picked), None) if single else picked}
 
     def wrong(self, values: Json) -> list[str]:
@@ -209,15 +210,15 @@ class Number(Question):
         if not text and self.optional:
             return {self.id: None}
         if re.fullmatch(r"[+-]?[1-9]\d{0,2}(,\d{3})+", text):
-            raise self.reject("Enter the number without commas. For a fraction, use a point.")
+            raise self.reject("enter_no_commas")
         pattern = r"[+-]?(\d{1,15}|\d{0,15}[.,]\d{1,15})" if self.decimals else r"[+-]?\d{1,15}"
         if not re.fullmatch(pattern, text):
-            raise self.reject(f"Enter a {'' if self.decimals else 'whole '}number, in digits.")
+            raise self.reject("enter_number" if self.decimals else "enter_whole_number")
         number = float(text.replace(",", ".")) if self.decimals else int(text)
         if self.minimum is not None and number < self.minimum:
-            raise self.reject(f"Enter {self.minimum:.15g} or more.")
+            raise self.reject("enter_at_least", limit=f"{self.minimum:.15g}")
         if self.maximum is not None and number > self.maximum:
-            raise self.reject(f"Enter {self.maximum:.15g} or less.")
+            raise self.reject("enter_at_most", limit=f"{self.maximum:.15g}")
         return {self.id: number}
 
     def simulate(self, persona: Persona) -> Form:
@@ -242,9 +243,9 @@ class Text(Question):
         # PostgreSQL cannot store NUL.
         text = posted(form, self.id).replace("\r\n", "\n").replace("\0", "").strip()
         if not text and not self.optional:
-            raise self.reject("Enter an answer.")
+            raise self.reject("enter_answer")
         if len(text) > self.max_length:
-            raise self.reject(f"Shorten this from {len(text)} to {self.max_length} characters.")
+            raise self.reject("shorten", length=len(text), limit=self.max_length)
         return {self.id: text or None}
 
     def simulate(self, persona: Persona) -> Form:

@@ -19,6 +19,8 @@ from pydantic import (
 )
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
+from weighin.steps.wording import Words, shipped
+
 Place = tuple[str | int, ...]
 RESERVED_NAMES = frozenset({
     "participant", "outcome", "included", "exclusion", "condition", "block", "version",
@@ -51,6 +53,8 @@ class Checking:
     """The questions that are rows of a Likert grid."""
     factors: dict[str, list[str]] = field(default_factory=dict)
     step_types: list[str] = field(default_factory=list)
+    step_ids: list[str] = field(default_factory=list)
+    words: Words = field(default_factory=lambda: shipped("en"))
     labelling: Any = None
     """The labelling step, once it has been found valid."""
 

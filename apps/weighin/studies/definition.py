@@ -1,154 +1,24 @@
 """The schema of a study file."""
 
-import re
-from collections.abc import Mapping
 from functools import cached_property
 from math import prod
-from typing import Annotated, Any, TypeVar
-from urllib.parse import quote, urlsplit
+from typing import Annotated, Any, Self, TypeVar, get_args
 
-from django.utils.encoding import iri_to_uri
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from weighin.errors import suggest
-from weighin.platforms.catalogue import PLATFORMS, Platform
 from weighin.science.factors import crossed
-from weighin.steps.base import Column, Ending, Step
+from weighin.steps.base import ENDINGS, Column, Ending, Step
 from weighin.steps.registry import AnyStep
-from weighin.steps.rules import Match, Rule, unknown_question
-from weighin.steps.spec import (
-    RESERVED_NAMES,
-    Line,
-    Markdown,
-    Name,
-    Spec,
-    UniqueName,
-    checking,
-    report,
-)
+from weighin.steps.rules import unknown_question
+from weighin.steps.spec import RESERVED_NAMES, Line, Name, Spec, UniqueName, checking, report
+from weighin.steps.wording import BLANK, Words, shipped
+from weighin.studies.exclusions import Exclusions, Grouping, Signal
+from weighin.studies.recruitment import Captcha, EndPage, Exit, Quota, Recruitment
 from weighin.studies.scales import Scale
 
 SomeStep = TypeVar("SomeStep", bound=Step)
 MAX_CONDITIONS = 500
-
-
-class Recruitment(Spec):
-    """Where participants come from."""
-
-    name: str = "none"
-    """`prolific`, `connect`, `sona` or `none`."""
-    id_parameter: Line | None = None
-    """The entry link's parameter with the person's id, if not the platform's usual one."""
-    submission_parameter: Line | None = None
-    """Likewise for the submission's id, which must match for someone to resume."""
-    require_id: bool = False
-    """Make people who arrive without an id type it in."""
-    testers: list[Line] = []
-    """Ids whose runs are tests: each starts afresh, and none is counted or exported."""
-
-    @field_validator("name")
-    @classmethod
-    def _known(cls, name: str) -> str:
-        if name.lower() not in PLATFORMS:
-            raise ValueError(f"“{name}” is not a known platform. {suggest(name, PLATFORMS)}")
-        return name.lower()
-
-    @property
-    def platform(self) -> Platform:
-        return PLATFORMS[self.name]
-
-    @property
-    def id_name(self) -> str:
-        return self.id_parameter or self.platform.id_parameter
-
-    @property
-    def submission_name(self) -> str:
-        return self.submission_parameter or self.platform.submission_parameter
-
-
-class EndPage(Spec):
-    """What someone sees on leaving the study in one way."""
-
-    text: Markdown = ""
-    """Replaces the standard wording."""
-    code: Line | None = None
-    """A completion code to show."""
-    url: Line | None = None
-    """Where to send them. `{code}`, `{id}` and `{submission}` are filled in and encoded."""
-
-    @field_validator("url")
-    @classmethod
-    def _web_address(cls, url: str | None, info: ValidationInfo) -> str | None:
-        if url is None:
-            return None
-        parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.netloc or "{" in parts.netloc:
-            raise ValueError("Give a whole address that starts with https://.")
-        for name in re.findall(r"\{([^{}]*)\}", url):
-            if name not in ("code", "id", "submission"):
-                raise ValueError(
-                    f"“{{{name}}}” is unknown. Use {{code}}, {{id}} or {{submission}}."
-                )
-            if name == "code" and info.data.get("code", "") is None:
-                raise ValueError("This address uses {code}. Add a “code” beside it.")
-        return url
-
-    def address(self, external_id: str, submission_id: str) -> str | None:
-        values = {"code": self.code or "", "id": external_id, "submission": submission_id}
-        if self.url is None:
-            return None
-        return iri_to_uri(
-            re.sub(r"\{(\w+)\}", lambda name: quote(values[name[1]], safe=""), self.url)
-        )
-
-
-class Captcha(Spec):
-    """Google's reCAPTCHA v3, on the consent page. It records a score and blocks nobody."""
-
-    site_key: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
-    """The secret key goes in the server's `WEIGHIN_RECAPTCHA_SECRET`."""
-
-
-class Exclusions(Spec):
-    """Who is left out of the analysis. The funnel applies these in this order."""
-
-    unfinished: bool = True
-    captcha_below: Annotated[float, Field(ge=0, le=1)] | None = 0.5
-    """Someone without a score is kept. `null` turns the rule off."""
-    contradictions: list[Rule] = []
-    """Combinations of answers that cannot all be true."""
-    failed_checks: Annotated[int, Field(ge=1)] | None = 1
-    """Exclude at this many failed checks. `null` turns the rule off."""
-
-
-class Grouping(Spec):
-    """Recodes one question into a few groups, for the lift table."""
-
-    question: str
-    merge: dict[Line, Match] = {}
-    """Each group with its answers; the first that matches wins. Without it, each option is a group."""
-
-    @model_validator(mode="after")
-    def _names_real_answers(self, info: ValidationInfo) -> "Grouping":
-        if context := checking(info):
-            if self.question not in context.questions:
-                report([(("question",), unknown_question(self.question, context))])
-            if not self.merge and context.questions[self.question] is None:
-                raise ValueError(f"“{self.question}” has no options. Add ranges under “merge”.")
-            report(
-                (("merge", name), text)
-                for name, match in self.merge.items()
-                for text in match.problems(self.question, context)
-            )
-        return self
-
-    def group_of(self, known: Mapping[str, Any]) -> str | None:
-        answer = known.get(self.question)
-        if self.merge:
-            return next((name for name, match in self.merge.items() if match.holds(answer)), None)
-        if isinstance(answer, list):
-            return " and ".join(answer) or None
-        return None if answer is None else str(answer)
 
 
 class Definition(Spec):
@@ -158,19 +28,33 @@ class Definition(Spec):
     """The version of this file format."""
     title: Line
     """Participants see it on every page."""
+    language: Annotated[str, Field(pattern=r"^[a-zA-Z]{2,3}(-[a-zA-Z0-9]{2,8})*$")] = "en"
+    """The code of the study's language. The interface's words are shipped for `en` and `de`."""
+    words: dict[str, Line] = {}
+    """Replaces [the interface's words](designing.md#languages), by key."""
     contact: Line | None = None
     """How to reach the researchers. Shown at the foot of every page."""
     places: Annotated[int, Field(ge=1)] | None = None
     """Turn people away as `full` at this many usable completions plus people in progress."""
     timeout_minutes: Annotated[int, Field(ge=1, le=525_600)] = 60
     """Someone silent for this long counts as abandoned and frees their place. They may still finish."""
-    platform: Recruitment = Recruitment.model_construct()
+    minutes: Annotated[float, Field(gt=0, le=1440)] | None = None
+    """How long the study should take. It sets the planned hourly rate, and what counts as speeding."""
+    platforms: Annotated[list[Recruitment], Field(max_length=20)] = []
+    """Where people come from. A link that names none of them counts for the first."""
+    platform: Recruitment | None = None
+    """Short for `platforms` with one entry, whose exits are under `endings`."""
+    bar_studies: list[Line] = []
+    """Studies on this site whose participants may not take this one. They leave as `barred`."""
     captcha: Captcha | None = None
+    signals: list[Signal] = list(get_args(Signal))
+    """The behaviour to record as flags. The consent page tells people."""
     factors: dict[UniqueName, Annotated[list[Name], Field(min_length=1)]] = {}
     """Between-subjects factors and their levels. Every combination is a condition."""
     steps: Annotated[list[AnyStep], Field(min_length=1, max_length=200)]
     endings: dict[Ending, EndPage] = {}
-    """By outcome: `complete`, `no_consent`, `screened_out`, `failed_check`, `full` or `withdrawn`."""
+    """By [outcome](recruiting.md#ways-of-leaving)."""
+    quotas: dict[Name, Quota] = {}
     exclusions: Exclusions = Exclusions.model_construct()
     groups: dict[Name, Grouping] = {}
     """The attributes of the lift table."""
@@ -181,6 +65,61 @@ class Definition(Spec):
     def model_post_init(self, context: Any) -> None:
         for step in self.steps:
             step.link(self.steps)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _nothing_undisclosed(cls, data: Any, info: ValidationInfo) -> Any:
+        """A version stored before there were signals never told its participants about them."""
+        return data if checking(info) or not isinstance(data, dict) else {"signals": [], **data}
+
+    @model_validator(mode="after")
+    def _one_place_for_exits(self) -> Self:
+        keys = [source.key for source in self.platforms]
+        report(
+            (("platforms", place), f"“{key}” is listed twice. Give this entry an “id”.")
+            for place, key in enumerate(keys)
+            if key in keys[:place]
+        )
+        if self.platforms and self.platform:
+            report([(("platform",), "Move this entry into “platforms”.")])
+        report(
+            (("endings", outcome), "Move the code and address to a platform's “exits”.")
+            for outcome, ending in self.endings.items()
+            if self.platforms and (ending.code or ending.url)
+        )
+        return self
+
+    @field_validator("language")
+    @classmethod
+    def _speak(cls, language: str, info: ValidationInfo) -> str:
+        if context := checking(info):
+            context.words = shipped(language)
+        return language
+
+    @field_validator("words")
+    @classmethod
+    def _replace_known_words(cls, words: dict[str, str], info: ValidationInfo) -> dict[str, str]:
+        if context := checking(info):
+            known = context.words
+            report(
+                ((key,), f"“{key}” is not one of the interface's words. {suggest(key, known)}")
+                if key not in known
+                else ((key,), f"Keep the names in braces, as in “{known[key]}”")
+                for key, text in words.items()
+                if key not in known or set(BLANK.findall(text)) != set(BLANK.findall(known[key]))
+            )
+            context.words = Words(known | words)
+        return words
+
+    @field_validator("quotas")
+    @classmethod
+    def _on_answers(cls, quotas: dict[str, Quota], info: ValidationInfo) -> dict[str, Quota]:
+        report(
+            ((name, "who"), "Conditions are balanced already. Name a question here.")
+            for name, quota in quotas.items()
+            if quota.who.keys() <= info.data.get("factors", {}).keys()
+        )
+        return quotas
 
     @field_validator("scales")
     @classmethod
@@ -249,6 +188,43 @@ class Definition(Spec):
     def conditions(self) -> dict[str, dict[str, str]]:
         """Each condition's name and levels. A study without factors has one, with an empty name."""
         return crossed(self.factors)
+
+    @cached_property
+    def wording(self) -> Words:
+        return Words(shipped(self.language) | self.words)
+
+    @cached_property
+    def disclosures(self) -> list[str]:
+        recorded = [*dict.fromkeys(self.signals), *([self.captcha.kind] if self.captcha else [])]
+        return [self.wording[f"disclosure_{name}"] for name in recorded]
+
+    @property
+    def terms(self) -> object:
+        """All that someone agrees to on the consent page."""
+        return self.steps[0], self.disclosures
+
+    @cached_property
+    def sources(self) -> dict[str, Recruitment]:
+        """The platforms by key, however the file gave them. There is at least one."""
+        if self.platforms:
+            return {source.key: source for source in self.platforms}
+        lone = self.platform or Recruitment()
+        exits = {
+            outcome: Exit(code=ending.code, url=ending.url)
+            for outcome, ending in self.endings.items()
+            if ending.code or ending.url
+        }
+        return {lone.key: lone.model_copy(update={"exits": exits | lone.exits})}
+
+    @cached_property
+    def possible_endings(self) -> list[Ending]:
+        possible = {
+            "complete",
+            "withdrawn",
+            *(one for step in self.steps for one in step.endings()),
+        }
+        limits = {"full": self.places, "over_quota": self.quotas, "barred": self.bar_studies}
+        return [ending for ending in ENDINGS if ending in possible or limits.get(ending)]
 
     def step_of_type(self, kind: type[SomeStep]) -> SomeStep | None:
         return next((step for step in self.steps if isinstance(step, kind)), None)

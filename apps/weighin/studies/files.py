@@ -1,8 +1,9 @@
 """Reads a study file and the tables it names, and reports every mistake at once."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -33,6 +34,21 @@ _REMEDIES = {
     "model_attributes_type": "This has to be a set of “key: value” lines.",
     "union_tag_not_found": "“type” is missing. Add it.",
 }
+
+
+class Mistake(NamedTuple):
+    line: int
+    text: str
+    place: Place = ()
+    """The nearest entry that the file has, and then the key that it lacks, if any."""
+
+
+class MistakesError(InputError):
+    def __init__(self, name: str, mistakes: Iterable[Mistake]) -> None:
+        self.mistakes = sorted(mistakes, key=lambda one: one[:2])
+        super().__init__(
+            "\n".join(f"{name}, line {line}: {text}" for line, text, _ in self.mistakes)
+        )
 
 
 @dataclass(frozen=True)
@@ -76,16 +92,14 @@ def check_study(name: str, source: bytes, read: Callable[[str], bytes]) -> Study
     try:
         document = parse_yaml(source.decode(encoding_of(name, source)))
     except UnreadableError as error:
-        raise InputError(f"{name}, line {error.line}: {error}") from error
-    problems = [*document.problems, *_opening_problems(document)]
+        raise MistakesError(name, [Mistake(error.line, str(error))]) from error
+    problems = [Mistake(*problem) for problem in (*document.problems, *_opening_problems(document))]
     try:
         definition = Definition.model_validate(document.data, context=Checking(read_and_keep))
     except ValidationError as error:
         problems += _explain(error.errors()[:MAX_PROBLEMS], document)
     if problems:
-        raise InputError(
-            "\n".join(f"{name}, line {line}: {text}" for line, text in sorted(problems))
-        )
+        raise MistakesError(name, problems)
     return StudyFiles(with_published_wording(definition, read_and_keep), files)
 
 
@@ -96,7 +110,7 @@ def _opening_problems(document: Document) -> Iterator[tuple[int, str]]:
             yield line, "Everybody has to meet a consent step first. Put one here, without show_if."
 
 
-def _explain(errors: list[ErrorDetails], document: Document) -> Iterator[tuple[int, str]]:
+def _explain(errors: list[ErrorDetails], document: Document) -> Iterator[Mistake]:
     misspelt = {
         (error["loc"][:-1], _remedy(error))
         for error in errors
@@ -111,7 +125,10 @@ def _explain(errors: list[ErrorDetails], document: Document) -> Iterator[tuple[i
         found = document.locate((*place, "type") if error["type"] == "union_tag_invalid" else place)
         key = next((f"{part}: " for part in found[::-1] if isinstance(part, str)), "")
         named_already = error["type"] in ("missing", "extra_forbidden")
-        yield document.lines[found], ("" if named_already else key) + _remedy(error)
+        text = ("" if named_already else key) + _remedy(error)
+        yield Mistake(
+            document.lines[found], text, (*found, *place[-1:] * (error["type"] == "missing"))
+        )
 
 
 def _keys(kind: type[Spec] = Spec) -> set[str]:

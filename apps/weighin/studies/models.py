@@ -1,5 +1,6 @@
 from functools import lru_cache
 
+from django.contrib.auth.models import User
 from django.db import models
 
 from weighin.studies.definition import Definition
@@ -9,6 +10,7 @@ class Study(models.Model):
     class State(models.TextChoices):
         DRAFT = "draft"
         OPEN = "open"
+        PAUSED = "paused"
         CLOSED = "closed"
 
     slug = models.SlugField(max_length=80, unique=True)
@@ -21,6 +23,14 @@ class Study(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     opened_at = models.DateTimeField(null=True)
     closed_at = models.DateTimeField(null=True)
+    closes_at = models.DateTimeField(null=True)
+    closes_at_target = models.BooleanField(default=False)
+    # The places held by people who have left. Null when they have to be counted again.
+    tally = models.JSONField(null=True)
+    imported_columns = models.JSONField(default=list)
+    ids_stripped = models.BooleanField(default=False)
+    # The highest number that was erased, so that no number is given twice.
+    last_erased = models.PositiveIntegerField(default=0)
 
     def __str__(self) -> str:
         return self.slug
@@ -62,6 +72,45 @@ class VersionFile(models.Model):
     version = models.ForeignKey(Version, models.CASCADE, related_name="files")
     name = models.CharField(max_length=255)
     content = models.BinaryField()
+
+
+class Event(models.Model):
+    """A line of the log. It outlives its study and its author's account."""
+
+    study = models.ForeignKey(Study, models.SET_NULL, null=True, related_name="events")
+    slug = models.CharField(max_length=80)
+    actor = models.CharField(max_length=150, blank=True)
+    action = models.CharField(max_length=60)
+    detail = models.TextField(blank=True)
+    participant = models.PositiveIntegerField(null=True)
+    at = models.DateTimeField(auto_now_add=True)
+
+
+class Role(models.IntegerChoices):
+    """Each can do all that those below it can."""
+
+    VIEWER = 1
+    EDITOR = 2
+    OWNER = 3
+
+
+class Member(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.PositiveSmallIntegerField(choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "user"], name="one_role_each")]
+
+
+class Invitation(models.Model):
+    """A link that works once. Only its hash is kept."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="invitations")
+    role = models.PositiveSmallIntegerField(choices=Role)
+    digest = models.CharField(max_length=64, unique=True)
+    invited_by = models.ForeignKey(User, models.CASCADE, related_name="+")
+    expires_at = models.DateTimeField()
 
 
 @lru_cache(maxsize=128)

@@ -13,6 +13,7 @@ from weighin.studies import lifecycle
 from weighin.studies.files import EXAMPLES, MAX_TABLE_BYTES, STUDY_FILE, read_study
 from weighin.studies.materials import material_notes
 from weighin.studies.models import Study
+from weighin.studies.readiness import cautions
 from weighin.tables.folder import write_folder
 from weighin.tables.reader import read_file
 
@@ -85,7 +86,10 @@ class Command(WeighinCommand):
         study = lifecycle.find_study(slug)
         lifecycle.open_study(study)
         self.say(f"{slug} is open. With `weighin serve` running on the usual port, its link is")
-        self.say(platform_link(study, "http://127.0.0.1:8000"))
+        for source in study.definition.sources.values():
+            self.say(platform_link(study, source, "http://127.0.0.1:8000"))
+        for text in cautions(study.definition):
+            self.stderr.write(text, style_func=str)
 
     def handle_close(self, *, slug: str, **_: Any) -> None:
         close_study(lifecycle.find_study(slug))

@@ -4,9 +4,13 @@
 # Before you recruit, put in your own consent text, a `contact`, and your platform's codes.
 format: 1
 title: Judging hiring models
+minutes: 18
 
-platform:
-  name: prolific
+platforms:
+  - name: prolific
+    exits:
+      complete: {code: JOBMATCH}
+      no_consent: {code: NOCONSENT}
 
 steps:
   - type: consent
@@ -154,14 +158,6 @@ steps:
         text: Which is closest to your politics?
         optional: true
         options: [Democrat, Republican, Independent, Something else]
-
-endings:
-  complete:
-    code: JOBMATCH
-    url: https://app.prolific.com/submissions/complete?cc={code}
-  no_consent:
-    code: NOCONSENT
-    url: https://app.prolific.com/submissions/complete?cc={code}
 
 exclusions:
   unfinished: true

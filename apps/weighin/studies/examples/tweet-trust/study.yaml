@@ -8,9 +8,13 @@
 # Before you recruit, put in your own consent text, a `contact`, and your platform's codes.
 format: 1
 title: Moderating posts
+minutes: 12
 
-platform:
-  name: prolific
+platforms:
+  - name: prolific
+    exits:
+      complete: {code: POSTSDONE}
+      no_consent: {code: NOCONSENT}
 
 factors:
   classifier: [good, medium, bad]
@@ -145,14 +149,6 @@ steps:
       So if the system seemed strange, that was not your doing. Please do not tell others who might
       take part. If you no longer want your answers used, withdraw with the link below. Otherwise,
       continue to finish.
-
-endings:
-  complete:
-    code: POSTSDONE
-    url: https://app.prolific.com/submissions/complete?cc={code}
-  no_consent:
-    code: NOCONSENT
-    url: https://app.prolific.com/submissions/complete?cc={code}
 
 exclusions:
   unfinished: true

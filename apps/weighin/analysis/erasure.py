@@ -1,0 +1,69 @@
+"""Removes a person, everybody's platform ids, or a whole study, from everything that is stored."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import F, Q
+from django.db.models.functions import Greatest
+
+from weighin.analysis.scheduling import READ_PARTICIPANTS, STUDY_ANALYSIS, request_analysis
+from weighin.errors import InputError
+from weighin.fieldwork.models import Participant
+from weighin.jobs.models import Job, JobFile
+from weighin.studies import lifecycle
+from weighin.studies.log import record
+from weighin.studies.models import Study
+
+CLEARED = "This was cleared, because it held the data of a participant who has been erased."
+REMOVED_ID = "(removed)"
+
+
+@transaction.atomic
+def erase(person: Participant, user: User | None) -> int:
+    """Returns how many stored results had to go. The latest analysis is run again without them."""
+    study = lifecycle.lock(person.study)
+    # A job that is running may have read them already. It stores nothing once it is marked failed.
+    since = Q(state=Job.State.RUNNING) | Q(state=Job.State.DONE, touched_at__gte=person.started_at)
+    jobs = list(study.jobs.filter(since, kind__in=READ_PARTICIPANTS).values_list("pk", "kind"))
+    keys = [key for key, _ in jobs]
+    Job.objects.filter(pk__in=keys).update(state=Job.State.FAILED, message=CLEARED)
+    Job.objects.filter(parent__in=keys).delete()
+    JobFile.objects.filter(job__in=keys, is_input=False).delete()
+    if person.external_id:
+        study.submissions.filter(
+            source=person.source, external_id__iexact=person.external_id
+        ).delete()
+    study.events.filter(participant=person.number).update(detail="")
+    record(study, user, "erased", participant=person.number)
+    Study.objects.filter(pk=study.pk).update(last_erased=Greatest(F("last_erased"), person.number))
+    lifecycle.mark_rejudged(study.pk)
+    Participant.objects.filter(pk=person.pk).delete()
+    if any(kind == STUDY_ANALYSIS for _, kind in jobs):
+        request_analysis(study)
+    return len(jobs)
+
+
+@transaction.atomic
+def strip_ids(study: Study, user: User | None) -> int:
+    """For good. What was imported for the lift table stays."""
+    study = lifecycle.lock(study)
+    if study.state != Study.State.CLOSED:
+        raise InputError("Close the study first: without ids, people could take it twice.")
+    identified = study.participants.filter(~Q(external_id="") | ~Q(submission_id=""))
+    count = identified.update(external_id="", submission_id=REMOVED_ID)
+    study.participants.update(parameters={})
+    study.submissions.filter(participant=None).delete()
+    study.submissions.update(external_id="", submission_id="", remote_study="", code="")
+    study.connections.all().delete()
+    Study.objects.filter(pk=study.pk).update(ids_stripped=True)
+    record(study, user, "platform ids removed", str(count))
+    return count
+
+
+@transaction.atomic
+def delete_study(study: Study, user: User | None) -> None:
+    study = lifecycle.lock(study)
+    if study.state in (Study.State.OPEN, Study.State.PAUSED):
+        raise InputError("Close the study before you delete it.")
+    study.events.exclude(participant=None).update(detail="")
+    record(study, user, "deleted", f"with {study.participants.count()} participants")
+    study.delete()

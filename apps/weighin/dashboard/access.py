@@ -1,0 +1,102 @@
+"""Every page about a study passes through here, and says which role it needs."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed
+from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from weighin.errors import InputError
+from weighin.studies.models import Role, Study
+from weighin.studies.recruitment import Recruitment
+from weighin.studies.team import require
+
+View = Callable[..., HttpResponseBase]
+TABS = {
+    "design": "Design",
+    "rehearse": "Rehearse",
+    "recruit": "Recruit",
+    "monitor": "Monitor",
+    "results": "Results",
+    "export": "Export",
+    "pay": "Pay",
+    "team": "Team",
+}
+REHEARSAL_TABS = ("monitor", "results", "export")
+
+
+class StudyRequest(HttpRequest):
+    user: User
+    study: Study
+    role: Role
+    tab: str
+    overrides: str | None
+    """See `Edit.overrides`."""
+
+
+def study_view(
+    tab: str, *, get: Role | None = None, post: Role | None = None
+) -> Callable[[View], View]:
+    """The view gets a `StudyRequest`. An `InputError` from a post is shown where it came from."""
+
+    def decorate(view: View) -> View:
+        @login_required
+        @wraps(view)
+        def guarded(request: Any, slug: str, **arguments: Any) -> HttpResponseBase:
+            study = Study.objects.select_related("version").filter(slug=slug).first()
+            needed = {"GET": get, "HEAD": get, "POST": post}.get(request.method)
+            request.role = require(request.user, study, needed or Role.VIEWER)
+            if needed is None:
+                return HttpResponseNotAllowed(["GET"] * bool(get) + ["POST"] * bool(post))
+            if study and study.rehearsal_of and tab not in REHEARSAL_TABS:
+                return redirect(tab, study.rehearsal_of.slug)
+            request.study, request.tab = study, tab
+            try:
+                return view(request, **arguments)
+            except InputError as error:
+                messages.error(request, str(error))
+                return back(request) if request.method == "POST" else redirect("study", slug)
+
+        return guarded
+
+    return decorate
+
+
+def back(request: StudyRequest) -> HttpResponse:
+    target = request.POST.get("next", "")
+    safe = url_has_allowed_host_and_scheme(target, None) and target.startswith("/")
+    return redirect(target) if safe else redirect(request.tab, request.study.slug)
+
+
+def page(request: StudyRequest, template: str, **context: object) -> HttpResponse:
+    """A page under the study's tabs."""
+    study = request.study
+    tabs = [
+        (name, label)
+        for name, label in TABS.items()
+        if (name in REHEARSAL_TABS or not study.rehearsal_of_id)
+        and (name != "pay" or request.role >= Role.EDITOR)
+    ]
+    frame = {
+        "study": study,
+        "tabs": tabs,
+        "tab": request.tab,
+        "can_edit": request.role >= Role.EDITOR,
+        "is_owner": request.role >= Role.OWNER,
+    }
+    return render(request, f"dashboard/{template}.html", frame | context)
+
+
+def source_of(study: Study, key: str) -> Recruitment:
+    if key not in study.definition.sources:
+        # People who came from a platform that has since been removed still have to be paid.
+        person = study.participants.filter(source=key).order_by("-number").first()
+        if person is None:
+            raise Http404
+        return person.version.definition.sources[key]
+    return study.definition.sources[key]

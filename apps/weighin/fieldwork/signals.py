@@ -1,0 +1,41 @@
+"""Turns a participant's behaviour into flags. None of them excludes anyone unless a rule says so."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+
+from weighin.fieldwork.models import Answer
+from weighin.steps.base import Doubt, Form, posted
+from weighin.studies.definition import Definition
+
+AWAY_SECONDS = 10
+SHARE_OF_EXPECTED_TIME = 1 / 3
+SECONDS_A_PAGE = 2
+
+
+def on_page(definition: Definition, step: str, form: Form) -> Iterator[Doubt]:
+    """From what the page's script adds to the form."""
+    if "_pasted" in form and "pasting" in definition.signals:
+        yield Doubt("pasting", step)
+    away = posted(form, "_away")[:6]
+    if away.isdecimal() and int(away) >= AWAY_SECONDS and "focus_loss" in definition.signals:
+        yield Doubt("focus_loss", f"{step}, {int(away)} s")
+
+
+def on_completing(definition: Definition, participant_id: int) -> Iterator[Doubt]:
+    if not {"speeding", "straight_lining"}.intersection(definition.signals):
+        return
+    given = defaultdict(list)
+    times: list[datetime] = []
+    answers = Answer.objects.filter(participant_id=participant_id)
+    for step, values, answered_at in answers.values_list("step", "given", "answered_at"):
+        given[step].append(values)
+        times.append(answered_at)
+    taken = (max(times) - min(times)).total_seconds()
+    expected = (definition.minutes or 0) * 60 * SHARE_OF_EXPECTED_TIME
+    if "speeding" in definition.signals and taken < (expected or SECONDS_A_PAGE * (len(times) - 1)):
+        yield Doubt("speeding", f"{taken:.0f} s")
+    if "straight_lining" in definition.signals:
+        for one in definition.steps:
+            if one.straight_lined(given[one.id]):
+                yield Doubt("straight_lining", one.id)

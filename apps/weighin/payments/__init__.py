@@ -1,0 +1,1 @@
+"""Reconciliation with the crowd platform, and paying people."""

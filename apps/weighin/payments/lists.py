@@ -1,0 +1,78 @@
+"""Lists of whom to pay, as each platform takes them."""
+
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import NamedTuple
+
+from weighin.payments import bonuses
+from weighin.payments.ledger import NO_RECORD, Ledger
+from weighin.payments.rules import VERDICTS
+from weighin.tables.writer import csv_bytes
+
+
+class Listing(NamedTuple):
+    name: str
+    content: bytes
+
+
+def fingerprint(rows: Iterable[object]) -> str:
+    """Lets a confirmation stand for exactly the list that was shown."""
+    return sha256(repr(list(rows)).encode()).hexdigest()[:16]
+
+
+def approve_list(ledger: Ledger) -> Listing:
+    entries = ledger.with_verdict("approve")
+    kind = ledger.source.platform.approve_format
+    if kind == "ids":
+        return Listing("approve.txt", ",".join(entry.external_id for entry in entries).encode())
+    if kind == "batch":
+        rows = [(entry.submission_id, entry.external_id, "x", "") for entry in entries]
+        return Listing(
+            "approve.csv", csv_bytes(["AssignmentId", "WorkerId", "Approve", "Reject"], rows)
+        )
+    ids = [(entry.external_id, entry.submission_id) for entry in entries]
+    return Listing("approve.csv", csv_bytes(["participant_id", "submission_id"], ids))
+
+
+def bonus_list(ledger: Ledger) -> Listing:
+    amounts = bonuses.summed(bonuses.due(ledger), "external_id").items()
+    if ledger.source.platform.bonus_format == "lines":
+        return Listing(
+            "bonuses.txt", "\n".join(f"{name},{amount}" for name, amount in amounts).encode()
+        )
+    return Listing("bonuses.csv", csv_bytes(["participant_id", "amount"], amounts))
+
+
+def reconciliation(ledger: Ledger) -> Listing:
+    header = [
+        "participant",
+        "external_id",
+        "submission_id",
+        "outcome",
+        "platform_status",
+        "payment",
+        "why",
+        "mismatch",
+    ]
+    rows: list[list[object]] = [
+        [*ids, facts.status, facts.reported, VERDICTS[verdict], why, mismatch]
+        for *ids, facts, (verdict, why, mismatch) in ledger.entries(ledger.people)
+    ]
+    strangers = set(ledger.strangers().values_list("pk", flat=True))
+    rows += [
+        [
+            None,
+            row.external_id,
+            row.submission_id,
+            None,
+            row.status,
+            None,
+            None,
+            NO_RECORD * (row.pk in strangers),
+        ]
+        for row in ledger.submissions.filter(participant=None).order_by("pk")
+    ]
+    return Listing("reconciliation.csv", csv_bytes(header, rows))
+
+
+LISTS = {"approve": approve_list, "bonuses": bonus_list, "reconciliation": reconciliation}

@@ -1,0 +1,50 @@
+"""How long people took, and what that makes of their pay."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from decimal import ROUND_CEILING, Decimal
+from typing import Any
+
+from django.db.models import F, QuerySet
+
+from weighin.fieldwork.models import Outcome
+from weighin.studies.models import Study
+from weighin.studies.readiness import minimum_hourly
+from weighin.studies.recruitment import Recruitment
+
+
+@dataclass(frozen=True)
+class Rate:
+    minutes: float
+    """The median of those who completed."""
+    by_platform: bool
+    """Whether that is the platform's clock. Ours starts only once the consent page is answered."""
+    hourly: float | None
+    minimum: float | None
+    top_up: Decimal | None
+    """The bonus that would bring the rate up to the minimum."""
+
+
+def _median(values: QuerySet[Any, Any]) -> Any:
+    count = values.count()
+    middle = list(values[(count - 1) // 2 : count // 2 + 1]) if count else []
+    return (middle[0] + middle[-1]) / 2 if middle else None
+
+
+def pay_rate(study: Study, source: Recruitment) -> Rate | None:
+    done = study.participants.filter(source=source.key, outcome=Outcome.COMPLETE, is_test=False)
+    timed = done.filter(submission__seconds__gt=0).order_by("submission__seconds")
+    theirs = _median(timed.values_list("submission__seconds", flat=True))
+    seconds = theirs
+    if seconds is None:
+        taken = done.annotate(taken=F("last_seen_at") - F("started_at")).order_by("taken")
+        seconds = (_median(taken.values_list("taken", flat=True)) or timedelta()).total_seconds()
+    if not seconds:
+        return None
+    least, hourly, top_up = minimum_hourly(source), None, None
+    if source.reward:
+        hourly = float(source.reward) * 3600 / seconds
+        if least and hourly < least:
+            fair = Decimal(f"{least * seconds / 3600:.6f}")
+            top_up = (fair - source.reward).quantize(Decimal("0.01"), ROUND_CEILING) or None
+    return Rate(seconds / 60, theirs is not None, hourly, least, top_up)

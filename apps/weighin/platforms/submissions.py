@@ -1,0 +1,108 @@
+"""What a platform says about its participants, whether from a table or from its API."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from weighin.errors import InputError
+from weighin.tables.numbers import NumberReader
+from weighin.tables.reader import MISSING, Table, clean_id, open_table, plain_name
+
+Status = Literal["", "active", "submitted", "paid", "returned", "timed_out", "rejected", "unknown"]
+STATUS_LABELS: dict[str, str] = {
+    "": "Listed",
+    "active": "Still active",
+    "submitted": "Awaiting review",
+    "paid": "Paid",
+    "returned": "Returned",
+    "timed_out": "Timed out",
+    "rejected": "Rejected",
+    "unknown": "Unknown status",
+}
+_STATUSES: dict[str, Status] = {
+    "": "",
+    **dict.fromkeys(("active", "reserved", "in_progress"), "active"),
+    **dict.fromkeys(("awaiting_review", "submitted", "pending", "completed"), "submitted"),
+    **dict.fromkeys(("approved", "partially_approved", "screened_out", "paid"), "paid"),
+    "returned": "returned",
+    "timed_out": "timed_out",
+    "rejected": "rejected",
+}
+MAX_ROWS = 500_000
+MAX_ID_LENGTH = 200
+# The first of each that a table has is used.
+_PERSON = (
+    "participant_id", "participantid", "prolific_pid", "workerid", "worker_id", "respondent_id",
+    "external_id", "survey_id", "id",
+)  # fmt: skip
+_SUBMISSION = ("submission_id", "session_id", "assignmentid", "assignment_id")
+_STATUS = ("status", "assignmentstatus", "submission_status")
+_CODE = ("completion_code", "entered_code", "answer.surveycode", "survey_code", "code")
+_SECONDS = ("time_taken", "worktimeinseconds")
+_NO_VALUE = MISSING | {"consent_revoked", "data_expired", "prefer_not_to_say", "not_applicable"}
+_IDENTIFYING = re.compile(
+    r"(^|_)(ids?|ip|url|login|user|phone|postcode|zip|at)($|_)|name|mail|address|birth_?date"
+    r"|date_of_birth|time|(hit|type|project)id|ipaddr|latitude|longitude"
+)
+
+
+@dataclass(frozen=True)
+class Reported:
+    external_id: str
+    submission_id: str = ""
+    status: Status = ""
+    code: str | None = None
+    """What they entered. None if the table has no such column."""
+    seconds: float | None = None
+    revoked: bool = False
+    attributes: dict[str, str] = field(default_factory=dict)
+    remote_study: str = ""
+
+
+def read_status(text: str) -> Status:
+    return _STATUSES.get(plain_name(text), "unknown")
+
+
+def read_submissions(name: str, data: bytes) -> list[Reported]:
+    """Columns that could identify someone are dropped; the rest become attributes."""
+    table = open_table(name, data, [_PERSON])
+    headings = {plain_name(column): column for column in table.columns}
+    submission, status, code, seconds = (
+        next((headings[word] for word in words if word in headings), "")
+        for words in (_SUBMISSION, _STATUS, _CODE, _SECONDS)
+    )
+    used = {*_PERSON, *_SUBMISSION, *_STATUS, *_CODE, *_SECONDS}
+    kept = [word for word in headings if word not in used and not _IDENTIFYING.search(word)]
+    numbers = NumberReader(table, [seconds] if seconds else [])
+    found: dict[tuple[str, str], Reported] = {}
+    for row, record in table.records():
+        cells = {word: record[headings[word]] for word in kept}
+        taken = record.get(seconds, "")
+        one = Reported(
+            _id(table, row, record[_PERSON[0]], needed=True),
+            _id(table, row, record.get(submission, ""), needed=False),
+            read_status(record.get(status, "")),
+            record[code][:MAX_ID_LENGTH] if code else None,
+            None if plain_name(taken) in _NO_VALUE else numbers.cell(seconds, row, taken),
+            any(plain_name(cell) == "consent_revoked" for cell in cells.values()),
+            {word: cell for word, cell in cells.items() if plain_name(cell) not in _NO_VALUE},
+        )
+        if found.setdefault((one.external_id.casefold(), one.submission_id.casefold()), one) != one:
+            raise table.problem(
+                row, f"“{one.external_id}” has an earlier, different row. Keep one."
+            )
+        if len(found) > MAX_ROWS:
+            raise table.problem(row, f"the table has over {MAX_ROWS:,} rows. Split it.")
+    if not found:
+        raise InputError(f"{name}: there are no rows under the header.")
+    return list(found.values())
+
+
+def _id(table: Table, row: int, cell: str, *, needed: bool) -> str:
+    if re.fullmatch(r"\d[.,]\d+E\+\d+", cell, re.IGNORECASE):
+        raise table.problem(
+            row, f"a spreadsheet has turned an id into “{cell}”. Use the file as it was downloaded."
+        )
+    if (needed and not cell) or len(cell) > MAX_ID_LENGTH or not cell.isprintable():
+        raise table.problem(row, f"give each row an id of up to {MAX_ID_LENGTH} characters.")
+    return clean_id(cell)
