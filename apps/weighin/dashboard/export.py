@@ -2,6 +2,7 @@
 
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse, StreamingHttpResponse
+from django.urls import path
 
 from weighin.dashboard.access import StudyRequest, page, study_view
 from weighin.dashboard.downloads import zip_download
@@ -30,3 +31,6 @@ def download(request: StudyRequest) -> StreamingHttpResponse:
     return zip_download(
         f"{request.study.slug}-data", export_files(Snapshot(request.study), **options)
     )
+
+
+study_patterns = [path("", export, name="export"), path("data/", download, name="export-data")]

@@ -8,7 +8,7 @@ from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
+from django.urls import path, re_path, reverse
 
 from weighin.analysis import scheduling
 from weighin.analysis.document import FRAGMENT, as_png, for_download
@@ -94,3 +94,11 @@ def analysis_archive(request: HttpRequest, job_id: int) -> StreamingHttpResponse
     return zip_download(
         title, for_download((name, job.output(name) or b"") for name in job.output_names())
     )
+
+
+study_patterns = [path("", study_results, name="results")]
+job_patterns = [
+    path("", analysis_page, name="analysis"),
+    path("all.zip", analysis_archive, name="analysis-archive"),
+    re_path(r"^(?P<name>[\w.-]+)$", analysis_file, name="analysis-file"),
+]

@@ -50,7 +50,8 @@ def of_ledger(ledger: Ledger, state: str | None = None) -> QuerySet[Bonus]:
 def payable(ledger: Ledger) -> QuerySet[Any]:
     """Once the platform has said who came, an id that it does not know is not paid."""
     known = Q(reported__isnull=False) if ledger.has_table else Q(identified=True)
-    return ledger.people.filter(known).filter(Q(decision=None) | Q(decision=True))
+    by_default = Q(decision=None) & (Q(reported=None) | ~Q(reported__in=["returned", "rejected"]))
+    return ledger.people.filter(known).filter(by_default | Q(decision=True))
 
 
 @transaction.atomic
@@ -67,7 +68,10 @@ def grant(ledger: Ledger, who: Q, amount: Decimal, reason: str, user: User | Non
         ignore_conflicts=True,
     )
     if not granted:
-        raise InputError("Nobody who can be paid is without a bonus for this reason.")
+        raise InputError(
+            "No bonus was added. They have one for this reason already, or cannot be paid: "
+            "a returned or rejected submission first needs your decision to pay it."
+        )
     detail = f"{ledger.source.currency} {amount:.2f} each to {len(granted)}: {reason}"
     record(ledger.study, user, "bonus granted", detail)
     return len(granted)
