@@ -25,7 +25,7 @@ def _uploads(run: Run) -> dict[str, File]:
 def _study(run: Run) -> Mapping[str, bytes]:
     assert run.job.study is not None
     report, origin = analyze_study(
-        run.job.study, **run.job.arguments, start=run.start, progress=run.progress
+        run.job.study, run.job.arguments, start=run.start, progress=run.progress
     )
     return report.files(origin)
 

@@ -13,12 +13,15 @@ from weighin.analysis.conditions.report import Background, conditions_report
 from weighin.analysis.conditions.sample import Sample, build_sample
 from weighin.analysis.document import Origin, Report, Section, Text
 from weighin.analysis.of_files import File, analyze_choice_files
+from weighin.analysis.settings import rules_of
 from weighin.exports import tidy
 from weighin.exports.scoring import Scoring
 from weighin.exports.snapshot import Person, Snapshot
+from weighin.exports.table import Tidy
 from weighin.fieldwork.counts import Attrition, attrition
 from weighin.science.scales import cronbach_alpha
 from weighin.science.work import Progress, Start
+from weighin.steps.base import Json
 from weighin.studies.materials import material_notes
 from weighin.studies.models import Study
 from weighin.tables.writer import csv_bytes
@@ -26,7 +29,7 @@ from weighin.tables.writer import csv_bytes
 NOT_ADMITTED = ("no_consent", "not_admitted", "withdrawn")
 
 
-def _as_file(table: tidy.Tidy) -> File | None:
+def _as_file(table: Tidy) -> File | None:
     """None if it has no rows."""
     rows = list(table.rows)
     return (
@@ -45,10 +48,11 @@ def _trial_file(snapshot: Snapshot, name: str, people: Sequence[Person]) -> File
 
 
 def analyze_study(
-    study: Study, *, segments: int | None, seed: int, start: Start, progress: Progress
+    study: Study, settings: Json, *, start: Start, progress: Progress
 ) -> tuple[Report, Origin]:
     progress(0.02, "Applying the exclusion rules")
-    snapshot = Snapshot(study)
+    snapshot = Snapshot(study, rules_of(study, settings), settings.get("versions"))
+    segments, seed = settings["segments"], settings["seed"]
     origin = Origin(snapshot.definition.title, bool(study.rehearsal_of_id), snapshot.funnel())
     losses = attrition(
         snapshot.definition.conditions,
@@ -119,9 +123,7 @@ def _background(snapshot: Snapshot, sample: Sample, losses: Sequence[Attrition])
 
 def _arrival(person: Person) -> str:
     source = person.definition.sources[person.source]
-    plain = source.name == "none" or (
-        source.id_name and not (person.external_id or person.submission_id)
-    )
+    plain = source.name == "none" or (source.id_name and not person.identified)
     return "by a plain link" if plain else f"from {source.title}"
 
 

@@ -1,10 +1,14 @@
 """Decides when a study is analysed."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from weighin.analysis.settings import DEFAULTS, DEPARTURES, checked_settings, is_exploratory
 from weighin.fieldwork.assignment import reached_target
 from weighin.jobs.models import Job
 from weighin.jobs.queue import enqueue
@@ -20,22 +24,30 @@ READ_PARTICIPANTS = (STUDY_ANALYSIS,)
 """The kinds of job whose stored results can hold a person's data."""
 
 
+def _main_analyses() -> QuerySet[Job]:
+    return Job.objects.filter(kind=STUDY_ANALYSIS).exclude(arguments__has_any_keys=DEPARTURES)
+
+
 def latest_analysis(study: Study, **filters: object) -> Job | None:
-    return study.jobs.filter(kind=STUDY_ANALYSIS, **filters).order_by("-pk").first()
+    """The newest by the study's own rules. An exploratory one never stands in for it."""
+    return _main_analyses().filter(study=study, **filters).order_by("-pk").first()
 
 
 @transaction.atomic
-def request_analysis(study: Study, settings: dict[str, int | None] | None = None) -> Job:
-    """Without `settings`, the last analysis's are kept, and one still waiting to start will do."""
+def request_analysis(
+    study: Study, settings: Mapping[str, Any] | None = None, user: User | None = None
+) -> Job:
+    """Without `settings`, those of `latest_analysis` are kept. One still waiting to start will do."""
     study = lifecycle.lock(study)
     latest = latest_analysis(study)
-    if settings is None:
-        settings = latest.arguments if latest else {"segments": None, "seed": 0}
-    if latest and latest.arguments == settings:
-        current = latest.revision == study.revision
-        if latest.state == Job.State.QUEUED or (current and latest.unfinished):
-            return latest
-    return enqueue(STUDY_ANALYSIS, settings, study=study)
+    kept = latest.arguments if latest else DEFAULTS
+    settings = kept if settings is None else checked_settings(study, settings)
+    unfinished = study.jobs.filter(kind=STUDY_ANALYSIS, state__in=Job.UNFINISHED)
+    for job in unfinished if is_exploratory(settings) else filter(None, [latest]):
+        current = job.unfinished and job.revision == study.revision
+        if job.arguments == settings and (job.state == Job.State.QUEUED or current):
+            return job
+    return enqueue(STUDY_ANALYSIS, settings, study=study, user=user)
 
 
 @transaction.atomic
@@ -56,7 +68,7 @@ def close_when_due() -> None:
 
 def refresh_stale_analyses() -> None:
     """A closed study goes stale when someone finishes late or a new version changes the rules."""
-    analyses = Job.objects.filter(study=OuterRef("pk"), kind=STUDY_ANALYSIS)
+    analyses = _main_analyses().filter(study=OuterRef("pk"))
     enough = analyses.filter(Q(state__in=Job.UNFINISHED) | Q(revision__gte=OuterRef("revision")))
     for study in Study.objects.filter(~Exists(enough), state=Study.State.CLOSED):
         request_analysis(study)

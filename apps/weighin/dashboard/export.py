@@ -1,5 +1,7 @@
 """The Export page."""
 
+from typing import Any
+
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse, StreamingHttpResponse
 from django.urls import path
@@ -19,7 +21,7 @@ def export(request: StudyRequest) -> HttpResponse:
 
 @study_view("export", get=Role.VIEWER)
 def download(request: StudyRequest) -> StreamingHttpResponse:
-    options = {name: name in request.GET for name in ("everyone", "with_ids")}
+    options: dict[str, Any] = {name: name in request.GET for name in ("everyone", "with_ids")}
     if options["with_ids"] and request.role < Role.EDITOR:
         raise PermissionDenied("Platform ids are for the study's editors.")
     record(

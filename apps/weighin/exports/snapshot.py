@@ -9,13 +9,21 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from itertools import groupby
+from sys import intern
 from typing import Any, NamedTuple
 
+from django.db.models import Q
+from django.utils import timezone
+
+from weighin.errors import InputError
 from weighin.fieldwork.exclusion import Stage, funnel, judged
-from weighin.fieldwork.models import Answer, Flag, Outcome, Submission
+from weighin.fieldwork.models import Answer, Outcome, Participant, Submission
 from weighin.steps.base import Column, Json, Recorded, TrialTable
 from weighin.studies.definition import Definition
+from weighin.studies.exclusions import Exclusions
 from weighin.studies.models import Study, definition_of
+from weighin.tables.spool import Spool
 
 BATCH = 200
 UNSHARED = (Outcome.WITHDRAWN, Outcome.NO_CONSENT)
@@ -34,10 +42,10 @@ class Person:
     captcha_score: float | None
     source: str
     overruled: str
-    external_id: str
-    submission_id: str
-    parameters: Json
+    identified: bool
+    """Whether they came with a platform's id."""
     digest: str
+    flags: tuple[tuple[str, str], ...]
 
     @property
     def included(self) -> bool:
@@ -56,15 +64,55 @@ class Timing(NamedTuple):
     shown: Json
 
 
+def _people(study: Study, rules: Exclusions | None) -> Iterator[Person]:
+    """One statement, so that positions, outcomes and flags all belong to the same moment."""
+    *fields, _ = (name.replace("digest", "version__digest") for name in Person.__annotations__)
+    rows = (
+        judged(study, rules)
+        .annotate(identified=~Q(external_id="", submission_id=""))
+        .order_by("number", "flags__pk")
+        .values_list(*fields, "flags__name", "flags__detail")
+    )
+    for about, joined in groupby(rows.iterator(), key=lambda row: row[:-2]):
+        # The same few words recur for everybody, and would otherwise be most of the memory used.
+        values: list[Any] = [intern(one) if isinstance(one, str) else one for one in about]
+        values.append(tuple((intern(row[-2]), intern(row[-1])) for row in joined if row[-2]))
+        yield Person(*values)
+
+
+def _batches(people: Sequence[Person]) -> Iterator[Sequence[Person]]:
+    return (people[start : start + BATCH] for start in range(0, len(people), BATCH))
+
+
+def _common_type(newest: Column, older: Column) -> Any:
+    """A question may have changed its type, and the column has to hold both kinds of answer."""
+    types = {newest.type, older.type}
+    if len(types) == 1:
+        return newest.type
+    return "number" if types == {"integer", "number"} else "text"
+
+
 class Snapshot:
-    def __init__(self, study: Study) -> None:
+    def __init__(
+        self, study: Study, rules: Exclusions | None = None, versions: Collection[str] | None = None
+    ) -> None:
+        """By the study's own rules and from every version, unless others are given."""
         self.study = study
         self.definition = study.definition
-        fields = [name.replace("digest", "version__digest") for name in Person.__annotations__]
-        self.people = [
-            Person(*row) for row in judged(study).order_by("number").values_list(*fields)
-        ]
+        self.taken_at = timezone.now()
+        self._everybody = list(_people(study, rules))
+        self.people = [one for one in self._everybody if not versions or one.digest in versions]
         self.included = [person for person in self.people if person.included]
+        self.began = Counter(person.digest for person in self._everybody)
+        """By version, including those that were not asked for."""
+        self._known = Spool[Json]()
+
+    def confirm_whole(self) -> None:
+        """Call after reading. Only erasure can take away what the snapshot fixed."""
+        last = self._everybody[-1].number if self._everybody else 0
+        left = self.study.participants.filter(is_test=False, number__lte=last).count()
+        if left < len(self._everybody):
+            raise InputError("A participant was erased while the data was being read. Try again.")
 
     @cached_property
     def definitions(self) -> list[Definition]:
@@ -81,7 +129,8 @@ class Snapshot:
             for name, column in definition.columns.items():
                 newest = merged.setdefault(name, column)
                 merged[name] = newest._replace(
-                    codes={**newest.codes, **column.codes, **newest.codes}
+                    type=_common_type(newest, column),
+                    codes={**newest.codes, **column.codes, **newest.codes},
                 )
         return merged
 
@@ -90,18 +139,17 @@ class Snapshot:
         steps = [step for definition in self.definitions[::-1] for step in definition.steps]
         return {table.name: table for step in steps for table in step.trial_tables()}
 
-    @cached_property
-    def flags(self) -> dict[int, list[tuple[str, str]]]:
-        found = defaultdict(list)
-        flags = Flag.objects.filter(participant__study=self.study).order_by("pk")
-        for person_id, name, detail in flags.values_list("participant", "name", "detail"):
-            found[person_id].append((name, detail))
-        return found
+    def platform_ids(self, people: Sequence[Person]) -> Iterator[tuple[str, str, Json]]:
+        for batch in _batches(people):
+            rows = Participant.objects.filter(pk__in=[person.id for person in batch]).values_list(
+                "pk", "external_id", "submission_id", "parameters"
+            )
+            found = {row[0]: row[1:] for row in rows}
+            yield from (found.get(person.id, ("", "", {})) for person in batch)
 
     def imported(self, people: Sequence[Person]) -> Iterator[Json]:
         """Each person's columns from the platform's table."""
-        for start in range(0, len(people), BATCH):
-            batch = people[start : start + BATCH]
+        for batch in _batches(people):
             kept = [person.id for person in batch if person.status not in UNSHARED]
             rows = Submission.objects.filter(participant__in=kept)
             found = dict(rows.values_list("participant", "attributes"))
@@ -113,8 +161,7 @@ class Snapshot:
     def _rows(
         self, people: Sequence[Person], steps: Collection[str] | None, fields: Sequence[str]
     ) -> Iterator[tuple[Person, list[list[Any]]]]:
-        for start in range(0, len(people), BATCH):
-            batch = people[start : start + BATCH]
+        for batch in _batches(people):
             # Someone who withdrew was promised that their answers go nowhere.
             limits = {one.id: one.position for one in batch if one.status != Outcome.WITHDRAWN}
             answers = Answer.objects.filter(participant__in=limits).order_by(
@@ -134,13 +181,21 @@ class Snapshot:
             yield person, [Timing(*row) for row in rows]
 
     def known(self, people: Sequence[Person]) -> Iterator[tuple[Person, Json]]:
-        """Each person's factor levels and answers to questions."""
+        """Each person's factor levels and answers to questions. The database is asked once."""
+        wanted = {person.id for person in people}
+        for place, batch in enumerate(_batches(self.people)):
+            if place == len(self._known):
+                self._known.append(list(self._read_known(batch)))
+            pairs = zip(batch, self._known[place], strict=True)
+            yield from (pair for pair in pairs if pair[0].id in wanted)
+
+    def _read_known(self, people: Sequence[Person]) -> Iterator[Json]:
         steps = {step for definition in self.definitions for step in definition.question_steps}
         for person, rows in self._rows(people, steps, ["step", "given"]):
             known: Json = dict(person.definition.conditions.get(person.condition, {}))
             for step, values in rows:
                 known |= values if step in person.definition.question_steps else {}
-            yield person, known
+            yield known
 
     def trial_rows(self, table: str, people: Sequence[Person]) -> Iterator[tuple[Any, ...]]:
         """Each person's rows come from the step as their own version had it."""

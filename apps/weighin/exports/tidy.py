@@ -1,21 +1,31 @@
 """The tables of an export, each with its columns described for the codebook."""
 
-import json
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
-from django.utils import timezone
-
+from weighin.errors import InputError, suggest
+from weighin.exports.formats import as_csv, as_workbook
+from weighin.exports.labelled import as_spss
 from weighin.exports.scoring import Scoring
 from weighin.exports.snapshot import Person, Snapshot
+from weighin.exports.table import Tidy, as_json
 from weighin.fieldwork.exclusion import REASONS
 from weighin.fieldwork.models import FLAGS, Outcome
+from weighin.science.work import Progress, ignore_progress
 from weighin.steps.base import CONDITION, Column, Json
 from weighin.studies.materials import material_notes
 from weighin.tables.folder import Files
-from weighin.tables.writer import csv_chunks
 
+FORMATS = {"csv": "CSV", "xlsx": "Excel", "spss": "SPSS"}
+"""Each format's key and name."""
+_FORMAT_NOTES = {
+    "csv": "Text that a spreadsheet would run as a formula has an apostrophe put before it.",
+    "xlsx": "data.xlsx has a sheet for each table. One that Excel cannot hold is a CSV file beside it.",
+    "spss": "Categories are numbers with labels, and each option of a list also has a 0/1 variable.\n"
+    "SPSS limits the length of labels: one that ends in … is whole in the codebook.",
+}
+SIGNATURE = "Exported by Weigh-in"
 PARTICIPANT = Column("participant", "The participant's number in this study", "integer")
 ABOUT_PARTICIPANTS = [
     PARTICIPANT,
@@ -58,19 +68,8 @@ PAGES = [
 ]
 
 
-@dataclass(frozen=True)
-class Tidy:
-    name: str
-    columns: Sequence[Column]
-    rows: Iterable[Sequence[object]]
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
 def _cell(answer: object) -> object:
-    return _json(answer) if isinstance(answer, list) else answer
+    return as_json(answer) if isinstance(answer, list) else answer
 
 
 def participants_table(snapshot: Snapshot, *, with_ids: bool) -> Tidy:
@@ -83,10 +82,11 @@ def participants_table(snapshot: Snapshot, *, with_ids: bool) -> Tidy:
     answers = factors | snapshot.columns | scoring.columns
 
     def rows() -> Iterator[list[object]]:
+        platform_ids = snapshot.platform_ids(snapshot.people)
         for person, known in snapshot.known(snapshot.people):
             ended = person.status not in (Outcome.IN_PROGRESS, Outcome.ABANDONED)
-            flags = snapshot.flags.get(person.id, [])
-            ids = [person.external_id, person.submission_id, _json(person.parameters)]
+            flags = person.flags
+            ids = next(platform_ids) if with_ids else None
             values = map((known | scoring.scores(person.definition, known)).get, answers)
             yield [
                 person.number,
@@ -100,12 +100,12 @@ def participants_table(snapshot: Snapshot, *, with_ids: bool) -> Tidy:
                 round((person.last_seen_at - person.started_at).total_seconds(), 3)
                 if ended
                 else None,
-                _json([":".join(filter(None, flag)) for flag in flags]) if flags else None,
+                as_json([":".join(filter(None, flag)) for flag in flags]) if flags else None,
                 sum(name == "failed_check" for name, _ in flags),
                 person.captcha_score,
                 person.source,
                 person.overruled,
-                *(ids if with_ids else ()),
+                *((*ids[:2], as_json(ids[2])) if ids else ()),
                 *map(_cell, values),
             ]
 
@@ -184,11 +184,11 @@ def trial_table(snapshot: Snapshot, name: str, people: Sequence[Person]) -> Tidy
 def _page_rows(snapshot: Snapshot, people: Sequence[Person]) -> Iterator[list[Any]]:
     for person, timings in snapshot.timings(people):
         for step, page, seconds, answered_at, shown in timings:
-            order = _json(dict(shown["questions"])) if "questions" in shown else None
+            order = as_json(dict(shown["questions"])) if "questions" in shown else None
             yield [person.number, step, page + 1, seconds, answered_at, order]
 
 
-def export_files(snapshot: Snapshot, *, everyone: bool = False, with_ids: bool = False) -> Files:
+def _tables(snapshot: Snapshot, *, everyone: bool, with_ids: bool) -> list[Tidy]:
     people = snapshot.people if everyone else snapshot.included
     tables = [participants_table(snapshot, with_ids=with_ids)]
     tables += [trial_table(snapshot, name, people) for name in snapshot.trial_tables]
@@ -198,28 +198,56 @@ def export_files(snapshot: Snapshot, *, everyone: bool = False, with_ids: bool =
     tables += [imported_table(snapshot, people)] * bool(
         with_ids and snapshot.study.imported_columns
     )
-    tables.append(Tidy("pages", PAGES, _page_rows(snapshot, people)))
-    yield "README.txt", [_readme(snapshot, everyone=everyone, with_ids=with_ids).encode()]
-    for table in tables:
-        yield f"{table.name}.csv", csv_chunks([column.name for column in table.columns], table.rows)
-    codebook = [
-        [f"{table.name}.csv", name, wording, kind, _json(dict(codes)) if codes else None]
-        for table in tables
-        for name, wording, kind, codes in table.columns
-    ]
-    yield "codebook.csv", csv_chunks(["file", "column", "wording", "type", "codes"], codebook)
+    return [*tables, Tidy("pages", PAGES, _page_rows(snapshot, people))]
 
 
-def _readme(snapshot: Snapshot, *, everyone: bool, with_ids: bool) -> str:
+def export_files(
+    snapshot: Snapshot,
+    *,
+    everyone: bool = False,
+    with_ids: bool = False,
+    format: str = "csv",
+    progress: Progress = ignore_progress,
+) -> Files:
+    """Nothing is read until the files are."""
+    if format not in FORMATS:
+        raise InputError(f"“{format}” is not a format. {suggest(format, FORMATS)}")
+    tables = _tables(snapshot, everyone=everyone, with_ids=with_ids)
+
+    def watched(place: int, table: Tidy) -> Iterator[Sequence[Any]]:
+        rows = iter(table.rows)
+        while batch := list(islice(rows, 1000)):
+            share = batch[0][0] / snapshot.people[-1].number
+            progress((place + share) / len(tables), f"Reading {table.name}")
+            yield from batch
+        snapshot.confirm_whole()
+
+    readme = _readme(snapshot, everyone=everyone, with_ids=with_ids, format=format)
+    write: dict[str, Callable[[Sequence[Tidy]], Files]] = {
+        "csv": as_csv,
+        "xlsx": lambda tables: as_workbook(tables, readme),
+        "spss": as_spss,
+    }
+    files = write[format]([one._replace(rows=watched(at, one)) for at, one in enumerate(tables)])
+    return chain([("README.txt", [readme.encode()])], files)
+
+
+def export_in_words(*, everyone: bool, with_ids: bool, format: str) -> str:
+    """For the study's log."""
+    extras = [f" as {FORMATS[format]}" * (format != "csv"), ", with excluded people" * everyone]
+    return "".join(["data", *extras, ", with platform ids" * with_ids])
+
+
+def _readme(snapshot: Snapshot, *, everyone: bool, with_ids: bool, format: str) -> str:
     study = snapshot.study
     begun = {person.digest: person.definition for person in snapshot.people}
     lines = [
         *["REHEARSAL: every participant in this export is simulated.", ""]
         * bool(study.rehearsal_of_id),
         f"{snapshot.definition.title} ({study.slug})",
-        f"Exported by Weigh-in on {timezone.now():%Y-%m-%d at %H:%M} UTC.",
+        f"{SIGNATURE} on {snapshot.taken_at:%Y-%m-%d at %H:%M} UTC.",
         "",
-        f"participants.csv has all {len(snapshot.people)} people who answered the consent page.",
+        f"The participants table has all {len(snapshot.people)} people who answered the consent page.",
         "The other tables hold everyone."
         if everyone
         else f"The other tables hold the {len(snapshot.included)} who are included in the analysis.",
@@ -230,6 +258,6 @@ def _readme(snapshot: Snapshot, *, everyone: bool, with_ids: bool) -> str:
         "",
         *(note.text for note in material_notes(begun.values() or [snapshot.definition])),
         "codebook.csv describes every column. Files are UTF-8, times are UTC, and lists are JSON.",
-        "Text that a spreadsheet would run as a formula has an apostrophe put before it.",
+        _FORMAT_NOTES[format],
     ]
     return "\n".join(lines) + "\n"

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import islice
+from itertools import chain, islice
 
 _FORMULA = re.compile(r"\s*(?:[=@]|[+-](?!\d+(?:\.\d+)?\Z))")
 
@@ -26,7 +26,9 @@ def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Itera
     batch: Sequence[Sequence[object]] = [header]
     while batch:
         text = io.StringIO()
-        csv.writer(text).writerows(map(_cell, row) for row in batch)
+        # The longest tables hold only whole numbers, which need no care.
+        plain = set(map(type, chain.from_iterable(batch))) <= {int, type(None)}
+        csv.writer(text).writerows(batch if plain else (map(_cell, row) for row in batch))
         yield text.getvalue().encode()
         batch = list(islice(remaining, 2000))
 

@@ -80,11 +80,13 @@ class Command(WeighinCommand):
             def start(part: Callable[[], Result], /) -> Callable[[], Result]:
                 return pool.submit(part).result
 
-            settings = {key: options[key] for key in ("segments", "seed") if key in options}
+            settings: dict[str, Any] = {
+                key: options[key] for key in ("segments", "seed") if key in options
+            }
             if kind == "study":
                 migrate()
                 report, origin = analyze_study(
-                    find_study(options["slug"]), **settings, start=start, progress=self.progress
+                    find_study(options["slug"]), settings, start=start, progress=self.progress
                 )
             elif kind == "choices":
                 origin = Origin(options[kind].name)
