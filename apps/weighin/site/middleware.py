@@ -2,8 +2,9 @@ import re
 from collections.abc import Callable
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 
+from weighin.api.authentication import token_of
 from weighin.fieldwork.views import participate
 
 _PAGE_LOOP = re.compile(r"/p/([0-9a-f]+)/")
@@ -39,13 +40,16 @@ def limit_uploads(view: View) -> View:
     def limited(request: HttpRequest) -> HttpResponse:
         length = request.META.get("CONTENT_LENGTH", "")
         if length.isdecimal() and int(length) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            to_api = request.path.startswith("/api/")
             limit = (
                 settings.MAX_UPLOAD_BYTES
-                if request.user.is_authenticated
+                if request.user.is_authenticated or (to_api and token_of(request))
                 else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
             )
             if int(length) > limit:
                 text = f"This is over the limit of {limit / 1e6:.3g} MB. The command line takes larger files."
+                if to_api:
+                    return JsonResponse({"detail": text}, status=413)
                 return HttpResponse(text, content_type="text/plain", status=413)
         return view(request)
 

@@ -38,6 +38,9 @@ ALLOWED_HOSTS = [
 ALLOWED_HOSTS += [_public.hostname] if _public.hostname else []
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+if not (_proxies := environ.get("WEIGHIN_PROXIES") or "0").isdecimal():
+    raise InputError("WEIGHIN_PROXIES has to be the number of reverse proxies, such as 1.")
+PROXIES = int(_proxies)
 RECAPTCHA_SECRET = environ.get("WEIGHIN_RECAPTCHA_SECRET", "")
 DAVIDSON_MIRROR = environ.get("WEIGHIN_DAVIDSON_URL", "")
 RECAPTCHA_VERIFY_URL = recaptcha.VERIFY_URL
@@ -72,12 +75,13 @@ BROKER_OPTIONS = (
 
 INSTALLED_APPS = [
     "weighin.site",
+    "weighin.api",
     "weighin.dashboard",
     "weighin.payments",
     "weighin.jobs",
     "weighin.fieldwork",
     "weighin.studies",
-    "django.contrib.admin",
+    "weighin.site.signing_in.AccountsConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -140,10 +144,44 @@ AXES_COOLOFF_TIME = 0.25
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = True
 AXES_VERBOSE = False
+AXES_CLIENT_IP_CALLABLE = "weighin.site.signing_in.client_address"
+AXES_LOCKOUT_TEMPLATE = "dashboard/locked_out.html"
+
+API_REQUESTS_A_MINUTE = 1200
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["rest_framework.authentication.SessionAuthentication"],
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "weighin.api.authentication.TokenAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_THROTTLE_CLASSES": ["rest_framework.throttling.UserRateThrottle"],
+    "DEFAULT_THROTTLE_RATES": {"user": f"{API_REQUESTS_A_MINUTE}/minute"},
+    "DEFAULT_PARSER_CLASSES": ["weighin.api.formats.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "weighin.api.formats.OneFormat",
+    "DEFAULT_METADATA_CLASS": None,
+    "DEFAULT_PAGINATION_CLASS": "weighin.api.paging.Pages",
+    "DEFAULT_SCHEMA_CLASS": "weighin.api.schema.Schema",
+    "EXCEPTION_HANDLER": "weighin.api.problems.as_response",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Weigh-in API",
+    "VERSION": "1",
+    "DESCRIPTION": (
+        "Make a token on the [Account page](/account/), and send it as "
+        "`Authorization: Bearer TOKEN`. It has your role in each study. "
+        "A route about a study names the least role that it needs.\n\n"
+        "Bodies are JSON, and times are in UTC. A list comes in pages: follow `next` until it is null.\n\n"
+        f"An account may send {API_REQUESTS_A_MINUTE:,} requests a minute."
+    ),
+    "COMPONENT_SPLIT_REQUEST": True,
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
+    "ENUM_NAME_OVERRIDES": {
+        "StudyState": "weighin.studies.models.Study.State",
+        "JobState": "weighin.jobs.models.Job.State",
+    },
+    "SORT_OPERATIONS": False,
+    "SORT_OPERATION_PARAMETERS": False,
 }
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
