@@ -40,3 +40,33 @@ if (live) {
   live.parentElement.hidden = false;
   setTimeout(refresh, 4000);
 }
+
+for (const button of document.querySelectorAll("[data-print]")) {
+  button.hidden = false;
+  button.addEventListener("click", () => print());
+}
+
+for (const form of document.querySelectorAll("[data-guard]")) {
+  form.addEventListener("input", () => (form.dataset.guard = "dirty"));
+  form.addEventListener("submit", () => (form.dataset.guard = ""));
+  addEventListener("beforeunload", (event) => form.dataset.guard && event.preventDefault());
+}
+
+const source = document.querySelector(".code textarea");
+source?.addEventListener("input", () => {
+  const count = source.value.split("\n").length;
+  if (source.rows === count + 2) return;
+  source.rows = count + 2;
+  source.previousElementSibling.textContent = Array.from({ length: count }, (_, at) => at + 1).join("\n");
+});
+for (const link of document.querySelectorAll("[data-line]")) {
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    const lines = source.value.split("\n").slice(0, link.dataset.line);
+    const end = lines.join("\n").length;
+    source.focus({ preventScroll: true });
+    source.setSelectionRange(end - lines.at(-1).length, end);
+    const lineHeight = parseFloat(getComputedStyle(source).lineHeight);
+    scrollBy(0, source.getBoundingClientRect().top + lines.length * lineHeight - innerHeight / 2);
+  });
+}

@@ -123,12 +123,20 @@ GOOD = {"success": True, "score": 0.9, "action": "consent", "hostname": "testser
         (GOOD | {"hostname": "elsewhere"}, "0.0", "captcha"),
         (GOOD | {"error-codes": ["Over free quota."]}, "", ""),
         (None, "", ""),
+        ("silence", "", ""),
     ],
 )
-def test_a_captcha_score_excludes_but_never_blocks(reply, score, exclusion, settings):
+def test_a_captcha_score_excludes_but_never_blocks(reply, score, exclusion, settings, monkeypatch):
+    monkeypatch.setattr(
+        "weighin.platforms.recaptcha.TIMEOUT_SECONDS", 0.1 if reply == "silence" else 30
+    )
+
     class Verifier(BaseHTTPRequestHandler):
         def do_POST(self):
             self.rfile.read(int(self.headers["Content-Length"]))
+            if reply == "silence":
+                self.rfile.read()
+                return
             self.send_response(200 if reply else 503)
             self.end_headers()
             self.wfile.write(json.dumps(reply).encode())

@@ -87,6 +87,46 @@ def test_one_person_cannot_come_through_two_entries_of_one_platform():
     assert "already begun" in Visitor("/s/demo/?via=second&PROLIFIC_PID=p1&SESSION_ID=x").page.text
 
 
+def test_a_removed_platforms_link_is_not_taken_for_another(researcher):
+    open_study(INFORMATION, platforms=[PLATFORMS[0], PLATFORMS[3]])
+    link = links(researcher)["prolific"]
+    researcher.post("/studies/demo/recruit/platforms/prolific/", {"remove": ""})
+    assert "no longer in use" in Visitor(link).page.text
+
+
+def test_someone_who_found_it_full_can_join_a_later_batch():
+    open_study(INFORMATION, places=1)
+    arrive("first").advance()
+    assert "closed to new" in arrive().advance().text
+    open_study(INFORMATION, places=2)
+    assert "closed to new" in arrive().advance().text
+    assert "DONE" in Visitor("/s/demo/?PROLIFIC_PID=p1&SESSION_ID=later").advance().text
+
+
+def test_a_number_from_another_school_is_another_person():
+    other = {
+        "name": "sona",
+        "exits": {"complete": {"url": SONA.replace("uni.", "college.") + "{id}"}},
+    }
+    open_study(INFORMATION, platforms=[PLATFORMS[2]], slug="pilot")
+    Visitor("/s/pilot/?id=1234").advance()
+    for slug, platform, words in (
+        ("same", PLATFORMS[2], "related study"),
+        ("other", other, "finished"),
+    ):
+        open_study(INFORMATION, platforms=[platform], slug=slug, bar_studies=["pilot"])
+        assert words in Visitor(f"/s/{slug}/?id=1234").advance().text
+
+
+def test_a_testers_previews_count_nowhere_even_from_before_they_were_listed():
+    study = open_study(LOANS)
+    arrive("me").advance()
+    open_study(LOANS, platform={"name": "prolific", "testers": ["me"]})
+    for session in ("0x1", "", "abc"):
+        assert "Task 1" in Visitor(f"/s/demo/?PROLIFIC_PID=me&SESSION_ID={session}").advance(1).text
+    assert exported(study)["participants.csv"] == []
+
+
 def test_a_guessed_id_shows_no_answer():
     note = {"type": "text", "id": "note", "text": "Anything?"}
     steps = [{"type": "questionnaire", "id": "q", "title": "Q", "questions": [note]}, INFORMATION]
@@ -134,7 +174,7 @@ def test_codes_are_checked_before_opening_and_on_editing_an_open_study(platform,
 def test_pasted_codes_go_into_the_file_and_reach_people_under_way(researcher):
     study = load_study("demo", read_study(EXAMPLES["job-matching"]))
     lifecycle.open_study(study)
-    assert "JOBMATCH is the example" in researcher.get("/studies/demo/recruit/").text
+    assert "(JOBMATCH, NOCONSENT) are still here" in researcher.get("/studies/demo/recruit/").text
     (visitor := arrive()).advance(3)
     pasted = {
         "prolific-complete": "https://app.prolific.co/submissions/complete?cc=0042E9",
@@ -143,12 +183,12 @@ def test_pasted_codes_go_into_the_file_and_reach_people_under_way(researcher):
         "prolific-reward": "2.42",
     }
     researcher.post("/studies/demo/recruit/platforms/prolific/", pasted)
-    researcher.post("/studies/demo/recruit/platforms/", {"name": "mturk"})
+    researcher.post("/studies/demo/recruit/platforms/", {"name": "sona", "way_back": SONA + "XXXX"})
     assert (
         visitor.advance().headers["Refresh"].endswith("prolific.com/submissions/complete?cc=0042E9")
     )
     study.refresh_from_db()
-    assert list(study.definition.sources) == ["prolific", "mturk"]
+    assert list(study.definition.sources) == ["prolific", "sona"]
     assert "# The groups of the paper's lift table." in text_of(lifecycle.files_of(study.version))
 
 

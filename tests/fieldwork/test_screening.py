@@ -13,6 +13,7 @@ from tests.support.studies import (
     CHECK,
     COLOUR,
     INFORMATION,
+    LABELLING,
     LOANS,
     checked,
     exported,
@@ -101,6 +102,24 @@ def test_the_running_tally_always_equals_a_fresh_count(seed):
             overrule(person, random.choice(["include", "exclude", ""]), "A reason", None)
         with transaction.atomic():
             assert places_held(lifecycle.lock(study)) == held_by(study)
+
+
+def test_the_blocks_of_people_who_leave_are_dealt_again():
+    texts = "subset,text,truth,prediction\n" + "\n".join(
+        f"s{n},Text {n},good,good" for n in range(20)
+    )
+    study = open_study(LABELLING, tables={"texts.csv": texts.encode()})
+    for number in range(20):
+        arrive(f"p{number}").advance(1 if number < 2 else 2)
+    study.participants.update(last_seen_at=F("last_seen_at") - timedelta(days=1))
+    for pid in ("q0", "q1", "p0"):
+        arrive(pid).advance()
+    blocks = list(study.participants.order_by("number").values_list("block", flat=True))
+    assert (len(set(blocks[:20])), set(blocks[20:])) == (20, set(blocks[:2]))
+    assert ("returned_late" in column(study, "flags")[0], column(study, "included")[0]) == (
+        True,
+        "1",
+    )
 
 
 def test_a_comprehension_check_keeps_the_instructions_in_view_on_both_tries():

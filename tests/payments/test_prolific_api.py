@@ -75,6 +75,17 @@ def test_a_returned_place_is_given_to_the_replacement_at_once(study, prolific, m
     assert study.submissions.get(external_id="replacement").participant.number == 5
 
 
+@pytest.mark.parametrize("status", ["TIMED-OUT", "REJECTED"])
+def test_a_place_that_the_platform_offers_again_is_free_even_after_an_outage(
+    study, prolific, status
+):
+    study.connections.update(
+        problem="Prolific answered 502.", tried_at=timezone.now() - timedelta(seconds=20)
+    )
+    prolific.submit("b", status)
+    assert "DONE" in arrive("replacement").advance().text
+
+
 def test_a_crowd_at_a_full_study_does_not_flood_the_platform(study, prolific, monkeypatch):
     monkeypatch.setattr(connections, "FRESH_ENOUGH", timedelta(minutes=1))
     study.connections.update(tried_at=None)

@@ -78,9 +78,14 @@ def test_every_outcome_crossed_with_every_status_is_listed_and_never_wrongly_pai
     )
     *found, stranger = rows_of(listed(researcher, "reconciliation"))
     for (outcome, status, code), row in zip(cases, found, strict=True):
-        paid = "APPROVED" in status or status == "SCREENED OUT"
-        claimed = paid or status == "AWAITING REVIEW"
-        agree = (claimed and code == "DONE") if outcome == "complete" else not claimed
+        part, claimed = status in ("PARTIALLY APPROVED", "SCREENED OUT"), status in statuses[:2]
+        paid = status == "APPROVED" or (part and outcome != "complete")
+        screened = outcome in ("screened_out", "over_quota")
+        agree = (
+            (claimed and code == "DONE")
+            if outcome == "complete"
+            else not claimed and (screened or not part)
+        )
         assert (row["payment"] == "Paid") == paid
         assert (row["payment"] == "To approve") == (
             (outcome, status) == ("complete", "AWAITING REVIEW")
@@ -138,6 +143,7 @@ def test_previews_testers_and_smuggled_ids_are_in_no_list(researcher):
     ):
         visitor.advance(_id="")
     researcher.post(f"{PAY}bonuses/", {"who": "complete", "amount": "1.5", "reason": "Thanks"})
+    researcher.post(f"{PAY}bonuses/settle/", {"to": "listed"})
     assert (listed(researcher, "approve"), listed(researcher, "bonuses")) == (b"real", b"real,1.50")
 
 
@@ -149,12 +155,34 @@ def test_a_bonus_is_granted_once_for_a_reason_and_leaves_the_list_when_paid(rese
             f"{PAY}bonuses/", {"who": "complete", "amount": "0.29", "reason": "Top-up "}
         )
     researcher.post("/studies/demo/people/2/bonus/", {"amount": "1", "reason": "bug report"})
+    settle = f"{PAY}bonuses/settle/"
+    researcher.post(settle, {"to": "listed"})
+    arrive("c").advance()
+    researcher.post(f"{PAY}bonuses/", {"who": "complete", "amount": "0.29", "reason": "top-up"})
+    researcher.post(settle, {"to": "listed"})
     assert listed(researcher, "bonuses") == b"a,0.29\nb,1.29"
-    settle = {"state": "due", "to": "paid", "reason": "top-up"}
-    researcher.post(f"{PAY}bonuses/settle/", settle | {"people": "1"})
-    assert listed(researcher, "bonuses") == b"a,0.29\nb,1.29"
-    researcher.post(f"{PAY}bonuses/settle/", settle | {"people": "2"})
-    assert listed(researcher, "bonuses") == b"b,1.00"
+    researcher.post(settle, {"state": "listed", "to": "paid", "reason": "top-up", "people": "2"})
+    researcher.post(settle, {"state": "listed", "to": "due", "reason": "bug report", "people": "1"})
+    researcher.post(settle, {"to": "listed"})
+    assert listed(researcher, "bonuses") == b"b,1.00\nc,0.29"
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "Participant id,Status\na,APPROVED\nb,RETURNED",
+        "Participant id,Submission ID,Participant state\na,s-a,Approved\nb,s-b,Returned",
+    ],
+)
+def test_tables_of_other_shapes_update_the_same_rows(researcher, later):
+    study = open_study(INFORMATION)
+    for pid in "ab":
+        arrive(pid).advance()
+    first = table(("a", "AWAITING REVIEW", "DONE"), ("b", "AWAITING REVIEW", "DONE"))
+    for text in (first, later, first):
+        confirm_upload(researcher, f"{PAY}import/", "export.csv", text)
+    assert (ledger(study).totals(), study.submissions.count()) == ({"paid": 1, "unclaimed": 1}, 2)
+    assert [row["included"] for row in exported(study)["participants.csv"]] == ["1", "0"]
 
 
 def test_the_rate_is_judged_on_the_median_and_the_top_up_reaches_the_minimum(researcher):
@@ -244,6 +272,7 @@ def test_a_batch_file_is_matched_by_worker_and_personal_code(researcher):
         ("A3", codes["TYPO"]),
         ("A4", codes["A1"]),
     ]
+    batch += ["H,OLD,A1,Approved,300,ANOTHERJOB"]
     batch += [f"H,X{worker},{worker},Submitted,300,{code}" for worker, code in entered]
     base = "/studies/demo/pay/mturk/"
     confirm_upload(researcher, f"{base}import/", "batch.csv", "\n".join(batch))
@@ -252,7 +281,7 @@ def test_a_batch_file_is_matched_by_worker_and_personal_code(researcher):
         b"XA1,A1,x,",
         b"XA3,A3,x,",
     ]
-    assert (ledger(study).totals(), ledger(study).mismatches()) == ({"approve": 2, "review": 1}, 2)
+    assert (ledger(study).totals(), ledger(study).mismatches()) == ({"approve": 2, "review": 1}, 3)
 
 
 def test_a_typed_id_is_matched_to_the_live_submission_whatever_its_case(researcher):

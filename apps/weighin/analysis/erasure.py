@@ -7,8 +7,12 @@ from django.db.models.functions import Greatest
 
 from weighin.analysis.scheduling import READ_PARTICIPANTS, STUDY_ANALYSIS, request_analysis
 from weighin.errors import InputError
+from weighin.fieldwork.matching import id_digest
 from weighin.fieldwork.models import Participant
 from weighin.jobs.models import Job, JobFile
+from weighin.payments.bonuses import of_ledger
+from weighin.payments.ledger import Ledger
+from weighin.payments.models import Bonus
 from weighin.studies import lifecycle
 from weighin.studies.log import record
 from weighin.studies.models import Study
@@ -28,7 +32,10 @@ def erase(person: Participant, user: User | None) -> int:
     Job.objects.filter(pk__in=keys).update(state=Job.State.FAILED, message=CLEARED)
     Job.objects.filter(parent__in=keys).delete()
     JobFile.objects.filter(job__in=keys, is_input=False).delete()
+    study.staged_uploads.all().delete()
     if person.external_id:
+        study.erased_ids.append(id_digest(study, person.external_id))
+        study.save(update_fields=["erased_ids"])
         study.submissions.filter(
             source=person.source, external_id__iexact=person.external_id
         ).delete()
@@ -48,13 +55,23 @@ def strip_ids(study: Study, user: User | None) -> int:
     study = lifecycle.lock(study)
     if study.state != Study.State.CLOSED:
         raise InputError("Close the study first: without ids, people could take it twice.")
+    for source in study.definition.sources.values():
+        ledger = Ledger(study, source)
+        if (ledger.has_table and ledger.totals()["approve"]) or of_ledger(ledger).exclude(
+            state=Bonus.State.PAID
+        ).exists():
+            raise InputError(
+                f"People from {source.title} have yet to be approved, or to get their bonus. "
+                "Pay them, and import or fetch the platform's records again."
+            )
+    study.staged_uploads.all().delete()
     identified = study.participants.filter(~Q(external_id="") | ~Q(submission_id=""))
     count = identified.update(external_id="", submission_id=REMOVED_ID)
     study.participants.update(parameters={})
     study.submissions.filter(participant=None).delete()
     study.submissions.update(external_id="", submission_id="", remote_study="", code="")
     study.connections.all().delete()
-    Study.objects.filter(pk=study.pk).update(ids_stripped=True)
+    Study.objects.filter(pk=study.pk).update(ids_stripped=True, erased_ids=[])
     record(study, user, "platform ids removed", str(count))
     return count
 

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 from django import forms
 from django.contrib import messages
+from django.urls import reverse
+from django.utils.html import format_html
 
 from weighin.dashboard.access import StudyRequest
 from weighin.errors import InputError
@@ -24,8 +26,15 @@ def edit_of(request: StudyRequest) -> Edit:
 def announce(request: StudyRequest, saved: Study) -> None:
     live = saved.state in (Study.State.OPEN, Study.State.PAUSED)
     new = saved.version != request.study.version
-    tail = " Newcomers get this version; people under way keep theirs." * (live and new)
-    messages.success(request, f"Saved.{tail}")
+    text: str = "Saved."
+    if live and new:
+        address = reverse("version", args=[saved.slug, saved.digest])
+        text = format_html(
+            'Saved. Newcomers get <a href="{}?from={}">these changes</a>; people under way do not.',
+            address,
+            request.study.digest,
+        )
+    messages.success(request, text)
 
 
 def note_conflict(request: StudyRequest, error: InputError) -> None:

@@ -17,7 +17,7 @@ from weighin.errors import InputError
 from weighin.fieldwork import connections, recruiting
 from weighin.fieldwork.models import Connection
 from weighin.payments import bonuses, remote
-from weighin.payments.importing import import_table
+from weighin.payments.importing import forget, import_table
 from weighin.payments.ledger import Ledger
 from weighin.payments.lists import LISTS
 from weighin.payments.rate import pay_rate
@@ -114,6 +114,11 @@ def _grouped(request: StudyRequest) -> dict[str, str]:
 @study_view("pay", post=Role.EDITOR)
 def upload(request: StudyRequest, key: str) -> HttpResponse:
     source = source_of(request.study, key)
+    if "forget" in request.POST:
+        forget(request.study, source, request.user)
+        return _done(
+            request, key, "The platform's records are forgotten. Import or fetch them again."
+        )
     return preview_then_apply(
         request, partial(import_table, request.study, source, user=request.user)
     )
@@ -160,18 +165,16 @@ def grant_bonus(request: StudyRequest, key: str) -> HttpResponse:
 def settle_bonuses(request: StudyRequest, key: str) -> HttpResponse:
     ledger, given = _ledger(request, key), request.POST
     was, now = given.get("state", ""), given.get("to", "")
-    if (was, now) not in (
-        ("due", "paid"),
-        ("due", "cancel"),
-        ("unsure", "paid"),
-        ("unsure", "due"),
+    if now == "listed":
+        bonuses.make_list(ledger, request.user)
+        return _done(request, key)
+    if (was, now) != ("due", "cancel") and not (
+        was in ("listed", "unsure") and now in ("paid", "due")
     ):
         raise InputError("Those bonuses cannot be changed in that way.")
     rows = bonuses.of_ledger(ledger, was).filter(reason=given.get("reason", "").replace("\0", ""))
     if given.get("people") != str(rows.count()):
         raise InputError("These bonuses have changed since you saw them. Look at them again.")
-    if (was, now) == ("due", "paid"):
-        rows = rows.filter(participant__in=bonuses.payable(ledger).values("pk"))
     bonuses.move(ledger, rows, None if now == "cancel" else now, request.user)
     return _done(request, key)
 

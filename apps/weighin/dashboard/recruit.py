@@ -9,10 +9,10 @@ from django.http import HttpResponse
 from weighin.analysis import scheduling
 from weighin.dashboard.access import StudyRequest, back, page, source_of, study_view
 from weighin.dashboard.edits import announce, edit_of, save_form
-from weighin.dashboard.recruit_forms import ClosingForm, PlatformForm, ScreeningForm
+from weighin.dashboard.recruit_forms import ClosingForm, PlatformForm, ScreeningForm, pasted_exit
 from weighin.errors import InputError
 from weighin.fieldwork import links, recruiting
-from weighin.platforms.catalogue import TITLES
+from weighin.platforms.catalogue import PLATFORMS, TITLES
 from weighin.studies import lifecycle
 from weighin.studies.models import Role
 from weighin.studies.readiness import cautions, obstacles
@@ -64,7 +64,11 @@ def platform(request: StudyRequest, key: str) -> HttpResponse:
 def add_platform(request: StudyRequest) -> HttpResponse:
     if (name := request.POST.get("name")) not in TITLES:
         raise InputError("Choose a platform to add.")
-    announce(request, edit_of(request).change(partial(recruiting.add_platform, name=name)))
+    way_back = pasted_exit(PLATFORMS[str(name)], request.POST.get("way_back", "").strip())
+    announce(
+        request,
+        edit_of(request).change(partial(recruiting.add_platform, name=name, way_back=way_back)),
+    )
     return back(request)
 
 

@@ -7,6 +7,7 @@ from django import forms
 from django.contrib.auth.models import User
 
 from weighin.fieldwork.recruiting import platform_entry
+from weighin.platforms.catalogue import Platform
 from weighin.steps.base import ENDINGS, Json
 from weighin.studies.definition import Definition
 from weighin.studies.models import Study
@@ -50,7 +51,7 @@ class PlatformForm(forms.Form):
             del self.fields["signed_link"]
         if not source.id_name:
             del self.fields["testers"]
-        used = definition.possible_endings if platform.early_exits else ["complete"]
+        used = [*definition.possible_endings, "full"] if platform.early_exits else ["complete"]
         self.outcomes = [one for one in ENDINGS if one in used or one in source.exits]
         if platform.personal_codes:
             self.outcomes.remove("complete")
@@ -66,22 +67,22 @@ class PlatformForm(forms.Form):
         for name in self.changed_data:
             value = self.cleaned_data[name]
             if name in self.outcomes:
-                _put(entry.setdefault("exits", {}), name, self._exit(value))
+                _put(entry.setdefault("exits", {}), name, pasted_exit(self.source.platform, value))
             else:
                 _put(entry, name, value.replace(",", " ").split() if name == "testers" else value)
 
-    def _exit(self, text: str) -> Json:
-        """People paste either the code, or the whole address that their platform shows."""
-        known = re.escape(self.source.platform.return_url).replace(r"\{code\}", r"([^&/]+)")
-        if known and (
-            match := re.fullmatch(
-                known.replace(r"\.com", r"\.com?") + "?" * known.endswith("/"), text
-            )
-        ):
-            text = match[1]
-        if "://" not in text:
-            return {"code": text} if text else {}
-        return {"url": re.sub(r"(?<=survey_code=)[^&{]*$", "{id}", text)}
+
+def pasted_exit(platform: Platform, text: str) -> Json:
+    """People paste either the code, or the whole address that their platform shows."""
+    start, _, end = platform.return_url.removeprefix("https://").partition("{code}")
+    known = f"(?:https?://)?{re.escape(start)}([^&/]+){end}{'?' * bool(end)}".replace(
+        r"\.com", r"\.com?"
+    )
+    if start and (match := re.fullmatch(known, text)):
+        text = match[1]
+    if "://" not in text:
+        return {"code": text} if text else {}
+    return {"url": re.sub(r"(?<=survey_code=)[^&{]*$", "{id}", text)}
 
 
 class ScreeningForm(forms.Form):

@@ -26,6 +26,6 @@ def rehearse(request: StudyRequest) -> HttpResponse:
         form=form,
         job=job,
         rehearsal=rehearsal,
-        outdated=rehearsal and rehearsal.definition is not study.definition,
+        outdated=rehearsal and rehearsal.digest != study.digest,
         preview_key=links.preview_key(study),
     )

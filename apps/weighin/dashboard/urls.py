@@ -5,9 +5,11 @@ from weighin.dashboard import (
     account,
     design,
     export,
+    history,
     monitor,
     pay,
     person,
+    preview,
     recruit,
     rehearse,
     results,
@@ -15,12 +17,21 @@ from weighin.dashboard import (
     team,
     uploads,
 )
+from weighin.dashboard.editor import views as editor
 
 _design = [
     path("", design.design, name="design"),
-    path("parts/<slug:part>/", design.design, name="edit-part"),
+    path("parts/<slug:part>/", editor.edit_section, name="edit-part"),
+    path("steps/", editor.add_step, name="add-step"),
+    path("steps/<slug:step>/", editor.edit_step, name="edit-step"),
+    path("source/", design.source, name="source"),
     path("tables/<slug:role>/", design.swap, name="swap"),
-    path("versions/<slug:digest>.zip", design.version_files, name="version-files"),
+    path("preview/", preview.preview, name="preview"),
+    path("preview/page/", preview.preview_frame, name="preview-frame"),
+    path("print/", preview.questionnaire, name="print"),
+    path("versions/", history.versions, name="versions"),
+    path("versions/<slug:digest>/", history.version, name="version"),
+    path("versions/<slug:digest>/files/", history.version_files, name="version-files"),
 ]
 _recruit = [
     path("", recruit.recruit, name="recruit"),

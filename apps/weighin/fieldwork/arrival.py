@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from random import Random
+from urllib.parse import urlsplit
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from weighin.fieldwork.assignment import Place, least_filled, places_held
@@ -77,9 +79,7 @@ def read_link(definition: Definition, query: Mapping[str, str], typed_id: str = 
         (one for one in sources if parameter(one.id_name)), sources[0]
     )
     linked_id = usable_id(parameter(source.id_name))
-    external_id = linked_id or usable_id(typed_id)
-    if source.platform.personal_codes:
-        external_id = external_id.upper()
+    external_id = linked_id or source.platform.id_case(usable_id(typed_id))
     others = {name: usable_id(parameter(name)) for name in source.platform.other_parameters}
     return Arrival(
         source,
@@ -96,6 +96,12 @@ def token_to_resume(study: Study, arrival: Arrival) -> str | None:
         return None
     earlier = study.participants.filter(external_id=arrival.external_id, is_test=False)
     tokens = {}
+    # Someone who found the study full may try again with a new submission.
+    earlier = (
+        earlier.exclude(~Q(submission_id__in=[arrival.submission_id, ""]), outcome=Outcome.FULL)
+        if arrival.submission_id
+        else earlier
+    )
     for source, submission_id, token in earlier.values_list("source", "submission_id", "token"):
         if source == arrival.source.key:
             tokens[submission_id] = token
@@ -109,7 +115,10 @@ def token_to_resume(study: Study, arrival: Arrival) -> str | None:
 
 def _one_pool(first: Recruitment | None, second: Recruitment) -> bool:
     """Two panels, or two schools' SONAs, can give one number to different people."""
-    return first is not None and first.name == second.name and not second.platform.url_carries_id
+    if first is None or first.name != second.name:
+        return False
+    hosts = {urlsplit(one.exit("complete").url or "").netloc for one in (first, second)}
+    return len(hosts) == 1 or not second.platform.url_carries_id
 
 
 def refuse_unless_open(study: Study) -> None:
@@ -211,7 +220,6 @@ def _reason_to_refuse(study: Study, arrival: Arrival, held: Counter[Place]) -> E
             study__slug__in=definition.bar_studies, external_id=arrival.external_id, is_test=False
         )
         for person in earlier.exclude(outcome__in=SAW_NOTHING).select_related("version"):
-            source = person.version.definition.sources[person.source]
-            if source.name == arrival.source.name:
+            if _one_pool(person.version.definition.sources[person.source], arrival.source):
                 return "barred"
     return "full" if definition.places and held.total() >= definition.places else None

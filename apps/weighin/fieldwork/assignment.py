@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from random import Random
 from typing import NamedTuple
 
-from django.db.models import Count
+from django.db.models import Count, Q
 
 from weighin.fieldwork.exclusion import judged, silent
-from weighin.fieldwork.models import Outcome
+from weighin.fieldwork.models import RELEASING, Outcome
 from weighin.studies.definition import Definition
 from weighin.studies.models import Study
 
@@ -38,6 +38,7 @@ def held_by(study: Study, **people: object) -> Counter[Place]:
     holders = judged(study).filter(
         status__in=[Outcome.COMPLETE, Outcome.IN_PROGRESS], doubt="", **people
     )
+    holders = holders.filter(Q(submission=None) | ~Q(submission__status__in=RELEASING))
     counts = holders.values_list(*Place._fields).annotate(Count("pk"))
     return Counter({Place(*place): count for *place, count in counts})
 

@@ -8,6 +8,7 @@ from datetime import timedelta
 from cryptography.fernet import Fernet, InvalidToken
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
@@ -21,6 +22,7 @@ from weighin.studies.recruitment import Recruitment
 
 # Nobody gets from a freed place to the end of the consent page faster.
 FRESH_ENOUGH = timedelta(seconds=3)
+AFTER_A_FAILURE = timedelta(seconds=15)
 MAX_REMOTE_STUDIES = 20
 
 
@@ -77,7 +79,10 @@ def fetch(connection: Connection, *, patient: bool = True) -> Matched:
 
 def look_for_returns(study: Study) -> None:
     """While a newcomer waits. In a crowd, one of them asks for all."""
-    due = study.connections.exclude(tried_at__gt=timezone.now() - FRESH_ENOUGH).filter(problem="")
+    now = timezone.now()
+    due = study.connections.exclude(tried_at__gt=now - FRESH_ENOUGH).exclude(
+        ~Q(problem=""), tried_at__gt=now - AFTER_A_FAILURE
+    )
     for connection in due.all():
         if due.filter(pk=connection.pk).update(tried_at=timezone.now()):
             with suppress(InputError):

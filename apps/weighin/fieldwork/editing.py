@@ -31,6 +31,9 @@ class Edit:
         assert version is not None
         return lifecycle.files_of(version)
 
+    def tables(self) -> dict[str, bytes]:
+        return {**self.base_files().files, **self.new_files}
+
     def change(self, change: Callable[[Json], object]) -> Study:
         """`change` edits the file's data in place."""
         text = text_of(self.base_files())
@@ -39,7 +42,7 @@ class Edit:
 
     def replace_text(self, text: str) -> Study:
         # Checked first as it was typed, so that mistakes are reported at the editor's own lines.
-        check_uploaded(STUDY_FILE, text.encode(), {**self.base_files().files, **self.new_files})
+        check_uploaded(STUDY_FILE, text.encode(), self.tables())
         return self._save(data_of(text), text)
 
     @transaction.atomic

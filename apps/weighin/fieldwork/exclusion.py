@@ -11,7 +11,7 @@ from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Valu
 from django.utils import timezone
 
 from weighin.errors import InputError
-from weighin.fieldwork.models import Flag, Outcome, Participant
+from weighin.fieldwork.models import RELEASING, Flag, Outcome, Participant
 from weighin.studies import lifecycle
 from weighin.studies.exclusions import Exclusions
 from weighin.studies.log import record
@@ -82,8 +82,14 @@ def judged(study: Study, rules: Exclusions | None = None) -> QuerySet[Any]:
         When(outcome__in=NOT_ADMITTED, then=Value("not_admitted")),
     ]
     unfinished = cases((rules.unfinished, Q(outcome=Outcome.IN_PROGRESS), "unfinished"))
-    released = Q(outcome=Outcome.IN_PROGRESS, submission__status__in=["returned", "timed_out"])
-    return Participant.objects.filter(study=study, is_test=False).annotate(
+    released = Q(outcome=Outcome.IN_PROGRESS, submission__status__in=RELEASING)
+    people = Participant.objects.filter(study=study, is_test=False)
+    # Someone may have tried the study before they were listed.
+    for key, source in study.definition.sources.items():
+        people = (
+            people.exclude(source=key, external_id__in=source.testers) if source.testers else people
+        )
+    return people.annotate(
         status=Case(*cases((True, silent(study) | released, "abandoned")), default=F("outcome")),
         doubt=Case(*decided, *quality, default=Value("")),
         exclusion=Case(*left, *decided, *unfinished, *quality, default=Value("")),

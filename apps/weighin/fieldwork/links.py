@@ -30,8 +30,8 @@ def platform_link(study: Study, source: Recruitment, origin: str) -> str:
         platform.submission_parameter: source.submission_name,
     }
     pairs = [(renamed.get(name, name), text) for name, text in platform.placeholders.items()]
-    if source.key != next(iter(study.definition.sources)):
-        pairs.insert(0, (SOURCE_PARAMETER, source.key))
+    if list(study.definition.sources) != ["none"]:
+        pairs.append((SOURCE_PARAMETER, source.key))
     query = "&".join(map("=".join, pairs))
     return entry_link(study, origin) + (f"?{query}" if query else "")
 

@@ -6,18 +6,27 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.db import transaction
+from django.utils.crypto import salted_hmac
 
 from weighin.errors import InputError
 from weighin.fieldwork.links import personal_code
-from weighin.fieldwork.models import Outcome, Submission
+from weighin.fieldwork.models import RELEASING, Outcome, Submission
 from weighin.platforms.submissions import Reported
 from weighin.studies import lifecycle
 from weighin.studies.models import Study
 from weighin.studies.recruitment import Recruitment
 
 NO_CODE, WRONG_CODE = "none", "wrong"
-_REPORTED = ("status", "code", "seconds", "revoked", "attributes", "remote_study")
-_RELEASING = ("returned", "timed_out")
+_REPORTED = ("submission_id", "status", "code", "seconds", "revoked", "attributes", "remote_study")
+_STAGES = {
+    "active": 1,
+    "timed_out": 2,
+    "submitted": 3,
+    "returned": 4,
+    "rejected": 4,
+    "part_paid": 5,
+    "paid": 6,
+}
 
 
 class _Ours(NamedTuple):
@@ -45,17 +54,19 @@ def absorb(study: Study, source: Recruitment, reports: Iterable[Reported]) -> Ma
     rows = list(study.submissions.filter(source=source.key).order_by("pk"))
     before = {row.pk: _values(row) for row in rows}
     analysed = _bearing_on_analysis(rows)
-    known = {(row.external_id.casefold(), row.submission_id.casefold()): row for row in rows}
-    testers = set(map(str.casefold, source.testers))
-    touched = []
+    by_person = defaultdict(list)
+    for row in rows:
+        by_person[row.external_id.casefold()].append(row)
+    testers, touched = set(map(str.casefold, source.testers)), []
     for report in reports:
-        key = report.external_id.casefold(), report.submission_id.casefold()
-        if key[0] in testers:
+        person = report.external_id.casefold()
+        if person in testers or (study.erased_ids and id_digest(study, person) in study.erased_ids):
             continue
-        if key not in known:
-            ids = {"external_id": report.external_id, "submission_id": report.submission_id}
-            rows.append(known.setdefault(key, Submission(study=study, source=source.key, **ids)))
-        touched.append(_update(known[key], report))
+        if (found := _row_for(report, by_person[person])) is None:
+            found = Submission(study=study, source=source.key, external_id=report.external_id)
+            rows.append(found)
+            by_person[person].append(found)
+        touched.append(_update(found, report))
     _pair(study, source, rows)
 
     changed = [row for row in rows if before.get(row.pk) != _values(row)]
@@ -85,24 +96,42 @@ def _values(row: Submission) -> tuple[object, ...]:
 
 def _bearing_on_analysis(rows: Iterable[Submission]) -> dict[int, object]:
     return {
-        row.participant_id: (row.status in _RELEASING and row.status, row.revoked, row.attributes)
+        row.participant_id: (row.status in RELEASING and row.status, row.revoked, row.attributes)
         for row in rows
-        if row.participant_id and (row.status in _RELEASING or row.revoked or row.attributes)
+        if row.participant_id and (row.status in RELEASING or row.revoked or row.attributes)
     }
 
 
+def id_digest(study: Study, external_id: str) -> str:
+    """Lets an erased person be skipped in later tables, without keeping their id."""
+    return salted_hmac(f"erased {study.pk}", external_id.casefold(), algorithm="sha256").hexdigest()
+
+
+def _row_for(report: Reported, own: list[Submission]) -> Submission | None:
+    """Among one person's rows. One table may have submission ids where another has none."""
+    if not report.submission_id and len(own) > 1:
+        raise InputError(
+            f"“{report.external_id}” has several submissions. Use a table with submission ids."
+        )
+    wanted = report.submission_id.casefold()
+    return next(
+        (row for row in own if not wanted or row.submission_id.casefold() in (wanted, "")), None
+    )
+
+
 def _update(row: Submission, report: Reported) -> Submission:
-    # A payment cannot be undone, so only an older table can say otherwise.
-    if report.status and row.status != "paid":
-        row.status = report.status
+    # The API speaks of now. A table that takes a submission backwards is an older one.
+    current = bool(report.remote_study) or not report.status
+    if not current and _STAGES.get(report.status, 0) < _STAGES.get(row.status, 0):
+        return row
+    row.submission_id = row.submission_id or report.submission_id
+    row.status = report.status or row.status
     if report.code or (report.code == "" and not row.code):
         row.code = report.code or "NOCODE"
     row.seconds = row.seconds if report.seconds is None else report.seconds
     row.remote_study = report.remote_study or row.remote_study
-    if report.revoked:
-        row.revoked, row.attributes = True, {}
-    elif report.attributes and (not row.revoked or row.status == report.status != "returned"):
-        row.revoked, row.attributes = False, row.attributes | report.attributes
+    row.revoked = row.revoked or report.revoked
+    row.attributes = {} if row.revoked else row.attributes | report.attributes
     return row
 
 
@@ -120,15 +149,17 @@ def _pair(study: Study, source: Recruitment, rows: list[Submission]) -> None:
     paired: dict[int, _Ours] = {}
     taken: set[int] = set()
     # The surest evidence first. A person's live submission comes before one they returned.
-    order = sorted(range(len(rows)), key=lambda at: rows[at].status in _RELEASING)
-    for evidence in ("both ids", "one id", "code"):
+    order = sorted(range(len(rows)), key=lambda at: rows[at].status in RELEASING)
+    for evidence in ("id and code", "both ids", "one id", "code"):
         for at in order:
             row = rows[at]
             theirs, namesakes = (
                 row.submission_id.casefold(),
                 by_id.get(row.external_id.casefold(), []),
             )
-            if evidence == "both ids":
+            if evidence == "id and code":
+                fitting = [one for one in namesakes if by_code.get(row.code.upper()) == one]
+            elif evidence == "both ids":
                 fitting = [one for one in namesakes if one.submission_id.casefold() == theirs]
             elif evidence == "one id":
                 fitting = [one for one in namesakes if not (one.submission_id and theirs)]

@@ -18,6 +18,8 @@ class Outcome(models.TextChoices):
     WITHDRAWN = "withdrawn", "Withdrawn"
 
 
+RELEASING = ("returned", "timed_out", "rejected")
+"""After these, the platform offers the place to someone else."""
 FLAGS = {
     "failed_check": "Failed a check",
     "contradiction": "Gave contradictory answers",

@@ -44,11 +44,12 @@ def platform_entry(data: Json, key: str) -> Json:
     return entry
 
 
-def add_platform(data: Json, name: str) -> None:
+def add_platform(data: Json, name: str, way_back: Json) -> None:
     entries = platform_entries(data)
     keys = set(map(_key, entries))
     number = next(number for number in range(2, len(keys) + 3) if f"{name}_{number}" not in keys)
     entries.append({"name": name} | ({"id": f"{name}_{number}"} if name in keys else {}))
+    entries[-1] |= {"exits": {"complete": way_back}} if way_back else {}
 
 
 def remove_platform(data: Json, key: str) -> None:

@@ -13,7 +13,7 @@ from weighin.studies.definition import Definition
 
 def _shown_only(definition: Definition, page: Page, given: Json, **extra: object) -> HttpResponse:
     form = page.step.as_form(given)
-    return pages.step_page(definition, page, form, {}, inert=True, **extra)
+    return pages.step_page(definition, page, form, {}, inert=True, stamp="", **extra)
 
 
 def answered_page(person: Participant, answer: Answer) -> HttpResponse:

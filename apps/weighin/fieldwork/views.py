@@ -2,12 +2,14 @@
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
-from django.views.decorators.http import require_http_methods
+from django.views.decorators.http import require_http_methods, require_safe
 
 from weighin.fieldwork import pages, progress
 from weighin.fieldwork.links import personal_code
 from weighin.fieldwork.models import Outcome
 from weighin.steps.base import Form, RejectedError, posted
+from weighin.steps.images import IMAGE_TYPES
+from weighin.studies.models import VersionFile
 
 
 def to_participant_page(token: str, query: str = "") -> HttpResponse:
@@ -80,3 +82,12 @@ def withdraw(request: HttpRequest, token: str) -> HttpResponse:
         "is_test": standing.is_test,
     }
     return pages.respond(standing.definition, "fieldwork/withdraw.html", context)
+
+
+@require_safe
+def image(request: HttpRequest, fingerprint: str, suffix: str) -> HttpResponse:
+    file = VersionFile.objects.filter(fingerprint=fingerprint).first()
+    if file is None or suffix not in IMAGE_TYPES:
+        raise Http404
+    headers = {"Cache-Control": "max-age=31536000, immutable"}
+    return HttpResponse(bytes(file.content), IMAGE_TYPES[suffix], headers=headers)

@@ -16,6 +16,7 @@ from weighin.fieldwork.models import Connection, Outcome
 from weighin.payments.ledger import Ledger
 from weighin.payments.models import Bonus
 from weighin.platforms.prolific import BONUSES_A_CALL, ProlificError
+from weighin.studies.lifecycle import lock
 from weighin.studies.log import record
 
 AUDIENCES = {
@@ -77,12 +78,30 @@ def grant(ledger: Ledger, who: Q, amount: Decimal, reason: str, user: User | Non
     return len(granted)
 
 
+def _due(ledger: Ledger) -> QuerySet[Bonus]:
+    return of_ledger(ledger, Bonus.State.DUE).filter(participant__in=payable(ledger).values("pk"))
+
+
 def due(ledger: Ledger) -> list[Due]:
+    return _with_ids(_due(ledger))
+
+
+def listed(ledger: Ledger) -> list[Due]:
+    return _with_ids(of_ledger(ledger, Bonus.State.LISTED))
+
+
+@transaction.atomic
+def make_list(ledger: Ledger, user: User | None) -> None:
+    lock(ledger.study)
+    if of_ledger(ledger, Bonus.State.LISTED).exists():
+        raise InputError("Mark the bonuses on the last list as paid or not paid first.")
+    if not move(ledger, _due(ledger), Bonus.State.LISTED, user):
+        raise InputError("None of these people can be paid yet. Look at the mismatches.")
+
+
+def _with_ids(bonuses: QuerySet[Bonus]) -> list[Due]:
     names = ("external_id", "submission_id")
     ids = (Coalesce(f"participant__submission__{name}", f"participant__{name}") for name in names)
-    bonuses = of_ledger(ledger, Bonus.State.DUE).filter(
-        participant__in=payable(ledger).values("pk")
-    )
     rows = bonuses.values_list("pk", *ids, "participant__submission__remote_study", "cents")
     return list(map(Due._make, rows.order_by("pk")))
 

@@ -35,7 +35,7 @@ def approve_list(ledger: Ledger) -> Listing:
 
 
 def bonus_list(ledger: Ledger) -> Listing:
-    amounts = bonuses.summed(bonuses.due(ledger), "external_id").items()
+    amounts = bonuses.summed(bonuses.listed(ledger), "external_id").items()
     if ledger.source.platform.bonus_format == "lines":
         return Listing(
             "bonuses.txt", "\n".join(f"{name},{amount}" for name, amount in amounts).encode()

@@ -13,6 +13,8 @@ class Decision(models.Model):
 class Bonus(models.Model):
     class State(models.TextChoices):
         DUE = "due"
+        # On the list that a researcher pays by hand, and so on no other.
+        LISTED = "listed"
         # Set before the money is sent, and left if no answer comes. Only a researcher moves it on.
         UNSURE = "unsure"
         PAID = "paid"

@@ -49,7 +49,9 @@ def assess(facts: Facts, source: Recruitment, *, has_table: bool) -> Assessment:
 
 def _verdict(facts: Facts, source: Recruitment, has_table: bool) -> tuple[Verdict, str]:
     complete = facts.status == Outcome.COMPLETE
-    if facts.reported == "paid":
+    if facts.reported == "part_paid" and complete:
+        return "unclaimed", "They completed, so the rest of the reward is due, as a bonus."
+    if facts.reported in ("paid", "part_paid"):
         return "paid", "The platform says so."
     if facts.decision is False:
         return "withheld", "Reject it on the platform, or ask for a return."
@@ -90,6 +92,8 @@ def _mismatch(facts: Facts, source: Recruitment, has_table: bool) -> str:
     theirs, ours = STATUS_LABELS[facts.reported].lower(), Outcome(facts.status).label.lower()
     if facts.reported == "unknown":
         return "The platform's status is not one that Weigh-in knows."
+    if facts.reported == "part_paid" and not complete:
+        return f"Paid in part on the platform, but here: {ours}." * (facts.status not in _SCREENED)
     if facts.reported not in ("submitted", "paid", ""):
         return f"Finished here, but {theirs} on the platform." * complete
     if complete:

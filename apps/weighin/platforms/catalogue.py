@@ -1,6 +1,6 @@
 """Each crowd platform's ids, ways back and rules for paying."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -23,6 +23,8 @@ class Platform:
     code_example: str = ""
     personal_codes: bool = False
     """Everybody who completes gets a code of their own, to paste into the platform."""
+    id_case: Callable[[str], str] = str
+    """Applied to an id that someone types in."""
     url_carries_id: bool = False
     early_exits: bool = False
     """Whether it expects a code or address for people who leave early, too."""
@@ -46,7 +48,9 @@ PLATFORMS = {
         {name: "{{%" + name + "%}}" for name in ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")},
         needs="code",
         return_url="https://app.prolific.com/submissions/complete?cc={code}",
+        code_pattern=r"[^/?=]+",
         code_example="C1A2B3D4",
+        id_case=str.lower,
         early_exits=True,
         minimum_hourly={"GBP": 6, "USD": 8},
         failures_to_reject=2,
@@ -62,6 +66,7 @@ PLATFORMS = {
         "assignmentId",
         ("projectId",),
         needs="either",
+        id_case=str.upper,
         early_exits=True,
         guide="Paste the link as your project's URL; Connect adds the ids. Paste its whole "
         "redirect addresses here. Early exits need addresses of their own.",
@@ -89,6 +94,7 @@ PLATFORMS = {
         "assignmentId",
         ("hitId",),
         personal_codes=True,
+        id_case=str.upper,
         approve_format="batch",
         guide="For sites that work as MTurk did. People type in their worker id if the link lacks "
         "it, and each gets a code of their own to paste back.",

@@ -8,12 +8,15 @@ from weighin.errors import InputError
 from weighin.tables.numbers import NumberReader
 from weighin.tables.reader import MISSING, Table, clean_id, open_table, plain_name
 
-Status = Literal["", "active", "submitted", "paid", "returned", "timed_out", "rejected", "unknown"]
+Status = Literal[
+    "", "active", "submitted", "paid", "part_paid", "returned", "timed_out", "rejected", "unknown"
+]
 STATUS_LABELS: dict[str, str] = {
     "": "Listed",
     "active": "Still active",
     "submitted": "Awaiting review",
     "paid": "Paid",
+    "part_paid": "Paid in part",
     "returned": "Returned",
     "timed_out": "Timed out",
     "rejected": "Rejected",
@@ -23,7 +26,8 @@ _STATUSES: dict[str, Status] = {
     "": "",
     **dict.fromkeys(("active", "reserved", "in_progress"), "active"),
     **dict.fromkeys(("awaiting_review", "submitted", "pending", "completed"), "submitted"),
-    **dict.fromkeys(("approved", "partially_approved", "screened_out", "paid"), "paid"),
+    **dict.fromkeys(("approved", "paid"), "paid"),
+    **dict.fromkeys(("partially_approved", "screened_out"), "part_paid"),
     "returned": "returned",
     "timed_out": "timed_out",
     "rejected": "rejected",
@@ -67,11 +71,13 @@ def read_submissions(name: str, data: bytes) -> list[Reported]:
     """Columns that could identify someone are dropped; the rest become attributes."""
     table = open_table(name, data, [_PERSON])
     headings = {plain_name(column): column for column in table.columns}
+    squashed = {_squashed(column): column for column in table.columns}
     submission, status, code, seconds = (
-        next((headings[word] for word in words if word in headings), "")
+        next((squashed[word] for word in map(_squashed, words) if word in squashed), "")
         for words in (_SUBMISSION, _STATUS, _CODE, _SECONDS)
     )
-    used = {*_PERSON, *_SUBMISSION, *_STATUS, *_CODE, *_SECONDS}
+    status = status or _column_of_statuses(table)
+    used = {*_PERSON, *map(plain_name, (submission, status, code, seconds))}
     kept = [word for word in headings if word not in used and not _IDENTIFYING.search(word)]
     numbers = NumberReader(table, [seconds] if seconds else [])
     found: dict[tuple[str, str], Reported] = {}
@@ -96,6 +102,20 @@ def read_submissions(name: str, data: bytes) -> list[Reported]:
     if not found:
         raise InputError(f"{name}: there are no rows under the header.")
     return list(found.values())
+
+
+def _squashed(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.casefold())
+
+
+def _column_of_statuses(table: Table) -> str:
+    """Whatever it is called, since to overlook it would approve people who have returned."""
+    telling = {"approved", "returned", "rejected", "awaiting_review", "timed_out"}
+    for _, record in table.records():
+        for column, cell in record.items():
+            if plain_name(cell) in telling:
+                return column
+    return ""
 
 
 def _id(table: Table, row: int, cell: str, *, needed: bool) -> str:

@@ -9,7 +9,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from django.template.loader import render_to_string
 from django.utils.safestring import mark_safe
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationInfo, WithJsonSchema, field_validator, model_validator
 
 from weighin.errors import suggest
 from weighin.science.choices.data import Choices
@@ -35,6 +35,7 @@ from weighin.steps.wording import Phrase, Words
 
 TRIAL_TASKS = 200
 LETTERS_ACROSS_A_PHONE = 33
+Metric = Annotated[str, WithJsonSchema({"type": "string", "enum": list(METRICS)})]
 
 
 class Groups(Spec):
@@ -70,7 +71,7 @@ class ModelChoice(Step):
     outcome: YesOrNo
     """What really happened. The models' predictions use the same two words."""
     models: Annotated[list[Line], Field(min_length=2, max_length=2)] = ["Model 1", "Model 2"]
-    metrics: Annotated[list[str], Field(min_length=1)] = list(PUBLISHED_METRICS)
+    metrics: Annotated[list[Metric], Field(min_length=1)] = list(PUBLISHED_METRICS)
     """What is measured on each model. Participants never see these."""
     tasks: Annotated[int, Field(ge=1, le=200)] = 20
     repeats: Annotated[int, Field(ge=0)] = 0

@@ -105,7 +105,9 @@ class QuestionPage(Step):
                     "question": question,
                     "error": errors.get(name),
                     "rule": rule and json.dumps({on: rule[on].model_dump() for on in rule}),
-                    "rule_text": _describe(rule, columns, visit.words),
+                    "rule_text": visit.words.say(
+                        "only_if", rule=describe_rule(rule, columns, visit.words)
+                    ),
                 }
             )
         summary = [(name, f"{columns[name].wording} {text}") for name, text in errors.items()]
@@ -145,16 +147,18 @@ class QuestionPage(Step):
         return {name: values for form in forms for name, values in form.items()}
 
 
-def _describe(rule: Mapping[str, Match], columns: Mapping[str, Column], words: Words) -> str:
+def describe_rule(rule: Mapping[str, Match], columns: Mapping[str, Column], words: Words) -> str:
     parts = []
     for name, match in rule.items():
         column = columns[name]
-        labels = f" {words['or']} ".join(f"“{column.codes[value]}”" for value in match.any_of)
+        labels = f" {words['or']} ".join(
+            f"“{column.codes.get(value, value)}”" for value in match.any_of
+        )
         bounds = {"at_least": match.at_least, "at_most": match.at_most}
         limits = [words.say(key, limit=f"{at:g}") for key, at in bounds.items() if at is not None]
         answer = labels or f" {words['and']} ".join(limits)
         parts.append(words.say("answer_is", question=column.wording, answer=answer))
-    return words.say("only_if", rule=f" {words['and']} ".join(parts))
+    return f" {words['and']} ".join(parts)
 
 
 class Questionnaire(QuestionPage):

@@ -6,6 +6,7 @@ from random import Random
 from typing import Annotated, Any, Literal
 
 from pydantic import (
+    ConfigDict,
     Field,
     ModelWrapValidatorHandler,
     ValidationInfo,
@@ -91,6 +92,8 @@ def shuffle_around_fixed(items: Sequence[str], fixed: Sequence[bool], random: Ra
 
 class Option(Spec):
     """An answer to choose. Plain text is short for an option whose value is its label."""
+
+    model_config = ConfigDict(json_schema_extra={"short": "label", "implied": ["value"]})
 
     value: Line
     """What is stored and exported."""

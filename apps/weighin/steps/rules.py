@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, ValidationInfo, model_validator
 
 from weighin.errors import suggest
 from weighin.steps.spec import Checking, Lines, Place, Spec, checking, report
@@ -11,6 +11,8 @@ from weighin.steps.spec import Checking, Lines, Place, Spec, checking, report
 
 class Match(Spec):
     """Some of a question's answers. A plain value or list is short for `any_of`."""
+
+    model_config = ConfigDict(json_schema_extra={"short": "any_of"})
 
     any_of: Lines = []
     """Option values."""
@@ -66,7 +68,11 @@ def _check_rule(rule: dict[str, Match], info: ValidationInfo) -> dict[str, Match
     return rule
 
 
-Rule = Annotated[dict[str, Match], Field(min_length=1), AfterValidator(_check_rule)]
+Rule = Annotated[
+    dict[str, Match],
+    Field(min_length=1, json_schema_extra={"names": "question"}),
+    AfterValidator(_check_rule),
+]
 """Holds when every named question's answer matches."""
 
 

@@ -19,6 +19,7 @@ from pydantic import (
 )
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
+from weighin.steps.images import with_addresses
 from weighin.steps.wording import Words, shipped
 
 Place = tuple[str | int, ...]
@@ -85,6 +86,11 @@ def _claim(name: str, info: ValidationInfo) -> str:
     return name
 
 
+def _find_images(text: str, info: ValidationInfo) -> str:
+    context = checking(info)
+    return with_addresses(text, context.read) if context else text
+
+
 def as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
@@ -98,4 +104,6 @@ Line = Annotated[
     AfterValidator(lambda text: " ".join(text.split())),
 ]
 Lines = Annotated[list[Line], BeforeValidator(as_list)]
-Markdown = Annotated[str, StringConstraints(strip_whitespace=True, max_length=50_000)]
+Markdown = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=50_000), AfterValidator(_find_images)
+]

@@ -34,7 +34,7 @@ class Exclusions(Spec):
 class Grouping(Spec):
     """Recodes a question, or a column from the platform, into a few groups for the lift table."""
 
-    question: str | None = None
+    question: Annotated[str | None, Field(json_schema_extra={"names": "question"})] = None
     imported: Line | None = None
     """A column of the table imported from the platform, in the place of a question."""
     merge: dict[Line, Match] = {}

@@ -9,6 +9,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from weighin.errors import InputError, suggest
+from weighin.steps.images import IMAGE_TYPES, fingerprint
 from weighin.studies.files import StudyFiles
 from weighin.studies.log import record
 from weighin.studies.models import Study, Version, VersionFile
@@ -59,7 +60,12 @@ def adopt(study: Study, files: StudyFiles) -> Study:
     if new or files_of(version).files != files.files:
         version.files.all().delete()
         VersionFile.objects.bulk_create(
-            VersionFile(version=version, name=name, content=data)
+            VersionFile(
+                version=version,
+                name=name,
+                content=data,
+                fingerprint=fingerprint(data) * name.lower().endswith(tuple(IMAGE_TYPES)),
+            )
             for name, data in files.files.items()
         )
     if study.version != version:

@@ -17,11 +17,12 @@ class Note(NamedTuple):
 
 
 def material_notes(definitions: Iterable[Definition]) -> list[Note]:
-    notes, tables = [], set()
+    notes: list[Note] = []
+    tables: list[object] = []
     for definition in definitions:
         if step := definition.step_of_type(Labelling):
             notes.append(Note(f"Stimuli: {step.stimuli.source}"))
-            tables.add(step.stimuli.model_dump_json(include={"subsets"}))
+            tables += [step.stimuli.subsets] * (step.stimuli.subsets not in tables)
         for scale in definition.scales.values():
             if (instrument := scale.instrument) and instrument.loaded:
                 notes.append(

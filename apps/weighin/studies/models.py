@@ -29,16 +29,21 @@ class Study(models.Model):
     tally = models.JSONField(null=True)
     imported_columns = models.JSONField(default=list)
     ids_stripped = models.BooleanField(default=False)
-    # The highest number that was erased, so that no number is given twice.
+    # Keyed hashes, to keep erased people out of later imports; and the highest number erased.
+    erased_ids = models.JSONField(default=list)
     last_erased = models.PositiveIntegerField(default=0)
 
     def __str__(self) -> str:
         return self.slug
 
     @property
-    def definition(self) -> Definition:
+    def digest(self) -> str:
         assert self.version is not None
-        return self.version.definition
+        return self.version.digest
+
+    @property
+    def definition(self) -> Definition:
+        return definition_of(self.digest)
 
 
 class VersionManager(models.Manager["Version"]):
@@ -72,6 +77,8 @@ class VersionFile(models.Model):
     version = models.ForeignKey(Version, models.CASCADE, related_name="files")
     name = models.CharField(max_length=255)
     content = models.BinaryField()
+    # Set for images, which participants fetch by it.
+    fingerprint = models.CharField(max_length=64, blank=True, default="", db_index=True)
 
 
 class Event(models.Model):

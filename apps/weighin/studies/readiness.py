@@ -12,7 +12,7 @@ from weighin.studies.definition import Definition
 from weighin.studies.models import Study
 from weighin.studies.recruitment import Recruitment
 
-EXAMPLE_CODES = ("JOBMATCH", "POSTSDONE")
+EXAMPLE_CODES = ("JOBMATCH", "POSTSDONE", "NOCONSENT")
 _WANTED = {"code": "completion code", "url": "return address", "either": "code or return address"}
 
 
@@ -21,11 +21,18 @@ def obstacles(definition: Definition) -> list[str]:
     found = [f"{one.title}: {text}" for one in definition.sources.values() for text in _faults(one)]
     if definition.captcha and definition.captcha.site_key and not settings.RECAPTCHA_SECRET:
         found.append("This study has a captcha. Set WEIGHIN_RECAPTCHA_SECRET and restart.")
-    known = Study.objects.filter(slug__in=definition.bar_studies).values_list("slug", flat=True)
+    known = dict(
+        Study.objects.filter(slug__in=definition.bar_studies).values_list("slug", "ids_stripped")
+    )
     found += [
         f"There is no study called “{slug}” whose participants could be barred. Correct the name."
         for slug in definition.bar_studies
         if slug not in known
+    ]
+    found += [
+        f"“{slug}” has had its platform ids removed, so it can bar nobody."
+        for slug in known
+        if known[slug]
     ]
     return found
 
@@ -74,8 +81,10 @@ def cautions(definition: Definition) -> list[str]:
 
 def _doubts(definition: Definition, source: Recruitment) -> Iterator[str]:
     platform, done = source.platform, source.exit("complete")
-    if done.code in EXAMPLE_CODES:
-        yield f"{done.code} is the example's code, which is public. Paste in your own."
+    if public := [
+        way.code for way in source.exits.values() if way.code and way.code in EXAMPLE_CODES
+    ]:
+        yield f"the example's codes ({', '.join(public)}) are still here. Paste in your own."
     missing: list[Ending] = [
         outcome for outcome in definition.possible_endings if outcome not in source.exits
     ]

@@ -6,7 +6,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("fieldwork", "0002_recruiting"),
+        ("fieldwork", "0003_sources"),
     ]
 
     operations = [
@@ -44,7 +44,12 @@ class Migration(migrations.Migration):
                 (
                     "state",
                     models.CharField(
-                        choices=[("due", "Due"), ("unsure", "Unsure"), ("paid", "Paid")],
+                        choices=[
+                            ("due", "Due"),
+                            ("listed", "Listed"),
+                            ("unsure", "Unsure"),
+                            ("paid", "Paid"),
+                        ],
                         default="due",
                         max_length=10,
                     ),

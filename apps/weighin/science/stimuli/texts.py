@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -35,7 +36,7 @@ class Bags:
 
     def matrix(self) -> "csr_matrix[np.float64]":
         rows, slots = np.nonzero(self.counts)
-        entries = (self.counts[rows, slots].astype(float), (rows, self.words[rows, slots]))
+        entries: Any = (self.counts[rows, slots].astype(float), (rows, self.words[rows, slots]))
         return csr_matrix(entries, shape=(len(self.words), len(self.vocabulary)))
 
     def ranks(self, scores: Floats) -> Integers:

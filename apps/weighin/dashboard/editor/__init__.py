@@ -1,0 +1,1 @@
+"""Editing a study through forms that are derived from its schema."""

@@ -1,0 +1,70 @@
+"""A researcher's changes, kept aside for as long as they leave the study invalid.
+
+Renaming an option breaks the group that names it, and only then can that group be corrected.
+"""
+
+from base64 import b64decode, b64encode
+from collections.abc import Mapping
+from functools import cached_property
+
+from django.contrib.auth.models import User
+
+from weighin.dashboard.models import Draft
+from weighin.errors import InputError
+from weighin.fieldwork.editing import Edit
+from weighin.steps.base import Json
+from weighin.studies import lifecycle
+from weighin.studies.files import STUDY_FILE, Mistake, MistakesError, check_uploaded
+from weighin.studies.models import Study
+from weighin.studies.rewriting import data_of, rewritten, text_of
+
+
+class Workbench:
+    """The study file as one researcher has it: their draft, or else the newest version."""
+
+    def __init__(self, study: Study, user: User) -> None:
+        assert study.version is not None
+        self.study, self.user = study, user
+        self.kept = Draft.objects.filter(study=study, user=user).select_related("base").first()
+        self.draft = self.kept or Draft(
+            study=study,
+            user=user,
+            base=study.version,
+            text=text_of(lifecycle.files_of(study.version)),
+        )
+
+    @cached_property
+    def data(self) -> Json:
+        return data_of(self.draft.text)
+
+    def edit(self, overrides: str = "") -> Edit:
+        files = {name: b64decode(content) for name, content in self.draft.files.items()}
+        return Edit(self.study, self.user, self.draft.base.digest, overrides, files)
+
+    def attach(self, files: Mapping[str, bytes]) -> None:
+        self.draft.files |= {name: b64encode(content).decode() for name, content in files.items()}
+
+    def mistakes(self) -> list[Mistake]:
+        try:
+            if self.kept:
+                check_uploaded(STUDY_FILE, self.draft.text.encode(), self.edit().tables())
+        except MistakesError as error:
+            return error.mistakes
+        return []
+
+    def save(self, overrides: str = "") -> Study:
+        """Make `data` the new version. Raises `InputError` after keeping it as the draft."""
+        self.draft.text = rewritten(self.draft.text, self.data)
+        try:
+            study = self.edit(overrides).replace_text(self.draft.text)
+        except InputError:
+            fields = {name: getattr(self.draft, name) for name in ("base", "text", "files")}
+            self.kept, _ = Draft.objects.update_or_create(
+                study=self.study, user=self.user, defaults=fields
+            )
+            raise
+        self.discard()
+        return study
+
+    def discard(self) -> None:
+        Draft.objects.filter(study=self.study, user=self.user).delete()
