@@ -1,130 +1,148 @@
-"""The analysis of a study. It reads the study's own export, so anyone with that gets the same numbers."""
+"""The analysis of a study. It reads only the replication bundle, so anyone with that gets the same numbers."""
 
-from collections import Counter
+import io
+import zipfile
+from collections import defaultdict
 from collections.abc import Sequence
 from math import inf
 
 import numpy as np
 
 from weighin.analysis.attributes import read_attributes
+from weighin.analysis.bundle import BUNDLE, Bundle, Manifest, add_results
 from weighin.analysis.conditions.inputs import read_scores, read_trials
 from weighin.analysis.conditions.people import attrition_blocks
 from weighin.analysis.conditions.report import Background, conditions_report
 from weighin.analysis.conditions.sample import Sample, build_sample
 from weighin.analysis.document import Origin, Report, Section, Text
-from weighin.analysis.of_files import File, analyze_choice_files
-from weighin.analysis.settings import rules_of
-from weighin.exports import tidy
-from weighin.exports.scoring import Scoring
-from weighin.exports.snapshot import Person, Snapshot
-from weighin.exports.table import Tidy
-from weighin.fieldwork.counts import Attrition, attrition
+from weighin.analysis.gathering import WITHOUT_EXCLUSIONS, bundle_files
+from weighin.analysis.of_files import analyze_choice_files
+from weighin.analysis.pooling import pooling_blocks, pooling_cautions
+from weighin.analysis.questions import question_blocks, question_files, summarise
+from weighin.analysis.settings import departures_in_words
+from weighin.analysis.wording import listed
 from weighin.science.scales import cronbach_alpha
 from weighin.science.work import Progress, Start
 from weighin.steps.base import Json
-from weighin.studies.materials import material_notes
 from weighin.studies.models import Study
-from weighin.tables.writer import csv_bytes
+from weighin.tables.folder import zip_chunks
+from weighin.tables.reader import read_back
 
-NOT_ADMITTED = ("no_consent", "not_admitted", "withdrawn")
-
-
-def _as_file(table: Tidy) -> File | None:
-    """None if it has no rows."""
-    rows = list(table.rows)
-    return (
-        (f"{table.name}.csv", csv_bytes([column.name for column in table.columns], rows))
-        if rows
-        else None
-    )
-
-
-def _trial_file(snapshot: Snapshot, name: str, people: Sequence[Person]) -> File | None:
-    return (
-        _as_file(tidy.trial_table(snapshot, name, people))
-        if name in snapshot.trial_tables
-        else None
-    )
+READING_SHARE = 0.15
+"""Of the progress bar."""
 
 
 def analyze_study(
     study: Study, settings: Json, *, start: Start, progress: Progress
 ) -> tuple[Report, Origin]:
-    progress(0.02, "Applying the exclusion rules")
-    snapshot = Snapshot(study, rules_of(study, settings), settings.get("versions"))
-    segments, seed = settings["segments"], settings["seed"]
-    origin = Origin(snapshot.definition.title, bool(study.rehearsal_of_id), snapshot.funnel())
-    losses = attrition(
-        snapshot.definition.conditions,
-        Counter((one.status, one.exclusion, one.condition) for one in snapshot.people),
+    def reading(share: float, message: str) -> None:
+        progress(share * READING_SHARE, message)
+
+    def fitting(share: float, message: str) -> None:
+        progress(READING_SHARE + share * (1 - READING_SHARE), message)
+
+    archive = io.BytesIO()
+    archive.writelines(zip_chunks(bundle_files(study, settings, reading)))
+    bundle = Bundle(study.slug, zipfile.Path(archive))
+    report = analyze_bundle(bundle, start=start, progress=fitting)
+    add_results(archive, report.tables)
+    tables = {**report.tables, BUNDLE: archive.getvalue()}
+    return report._replace(tables=tables), bundle.manifest.origin
+
+
+def analyze_bundle(bundle: Bundle, *, start: Start, progress: Progress) -> Report:
+    manifest = bundle.manifest
+    report = _fitted(bundle, start, progress)
+    _, people = bundle.table("participants") or ("", b"")
+    summaries = summarise(
+        manifest.questions, (row for row in read_back(people) if row["included"] == "1")
     )
+    cautions = [*pooling_cautions(manifest.study_versions), *manifest.cautions]
+    label = _exploratory_label(manifest)
+    (title, findings), *sections = report.sections
+    before, after = ([Text(text, "caution") for text in texts] for texts in (label, cautions))
+    methods = next((at for at, one in enumerate(sections) if one.title == "Methods"), len(sections))
+    sections[methods:methods] = [
+        Section("Answers to the questions", question_blocks(summaries)),
+        Section("Versions", pooling_blocks(manifest.study_versions)),
+    ]
+    return Report(
+        [Section(title, [*before, *findings, *after]), *sections],
+        {**report.tables, **question_files(summaries)},
+        [*label, *report.headlines, *cautions],
+    )
+
+
+def _exploratory_label(manifest: Manifest) -> list[str]:
+    phrases = departures_in_words(manifest.settings)
+    return [f"Exploratory: unlike the study's own rules, this {listed(phrases)}."] * bool(phrases)
+
+
+def _fitted(bundle: Bundle, start: Start, progress: Progress) -> Report:
+    manifest, origin = bundle.manifest, bundle.manifest.origin
     reports = []
-    if choices := _trial_file(snapshot, "choices", snapshot.included):
-        groups = _as_file(tidy.groups_table(snapshot, snapshot.included))
-        files = {"choices": choices} | ({"attributes": groups} if groups else {})
+    if "choices" in manifest.tables:
         reports.append(
             analyze_choice_files(
-                files, origin, segments=segments, seed=seed, start=start, progress=progress
+                {name: file for name in ("choices", "attributes") if (file := bundle.table(name))},
+                origin,
+                segments=manifest.segments,
+                seed=manifest.seed,
+                start=start,
+                progress=progress,
             )
         )
-    if sample := _sample(snapshot, snapshot.included):
+    if sample := _sample(bundle):
         progress(0.9 if reports else 0.3, "Comparing the conditions")
-        background = _background(snapshot, sample, losses)
+        background = _background(bundle, sample)
         reports.append(conditions_report(sample, background, Origin("") if reports else origin))
-        return _joined(reports), origin
+        return _joined(reports)
     text = "No included participant has answered a task or a scale, so there is nothing to fit."
     report = (
         reports[0]
         if reports
         else Report([Section("Findings", [Text(text, "lead")]), *origin.sections()], {}, [text])
     )
-    return report._replace(
-        sections=[*report.sections, Section("Attrition by condition", attrition_blocks(losses))]
-    ), origin
+    losses = Section("Attrition by condition", attrition_blocks(manifest.attrition))
+    return report._replace(sections=[*report.sections, losses])
 
 
-def _sample(snapshot: Snapshot, people: Sequence[Person]) -> Sample | None:
-    definition = snapshot.definition
-    trials = _trial_file(snapshot, "reliance", people)
-    scores = _as_file(tidy.scores_table(snapshot, people)) if definition.scales else None
+def _sample(bundle: Bundle, suffix: str = "") -> Sample | None:
+    trials, scores = bundle.table(f"reliance{suffix}"), bundle.table(f"scores{suffix}")
     if not (trials or scores):
         return None
-    titles = {score.name: (score.title, score.featured) for _, score in Scoring(definition).parts}
     return build_sample(
         trials and read_trials(*trials),
         scores and read_scores(*scores, inf),
-        factors=definition.factors,
-        titles=titles,
+        factors=bundle.manifest.factors,
+        titles=bundle.manifest.scores,
     )
 
 
-def _background(snapshot: Snapshot, sample: Sample, losses: Sequence[Attrition]) -> Background:
-    included, scoring = snapshot.included, Scoring(snapshot.definition)
-    known = list(snapshot.known(included))
-    alphas = {
-        score.name: cronbach_alpha(
-            np.array(
-                [scoring.ratings(scale, score, person.definition, given) for person, given in known]
-            )
-        )
-        for scale, score in scoring.parts
-        if len(score.items) > 1
+def _background(bundle: Bundle, sample: Sample) -> Background:
+    table = bundle.table("demographics")
+    return Background(
+        read_attributes(*table, sample.participants, inf) if table else {},
+        bundle.manifest.materials,
+        _alphas(bundle),
+        bundle.manifest.attrition,
+        _sample(bundle, WITHOUT_EXCLUSIONS),
+    )
+
+
+def _alphas(bundle: Bundle) -> dict[str, tuple[float, int]]:
+    _, table = bundle.table("ratings") or ("", b"")
+    ratings = defaultdict[str, dict[str, list[float]]](lambda: defaultdict(list))
+    for row in read_back(table):
+        del row["participant"]
+        for column, cell in row.items():
+            score, _, item = column.partition(".")
+            ratings[score][item].append(float(cell or "nan"))
+    return {
+        score: cronbach_alpha(np.column_stack(list(items.values())))
+        for score, items in ratings.items()
+        if len(items) > 1
     }
-    table = _as_file(tidy.demographics_table(snapshot, included))
-    demographics = read_attributes(*table, sample.participants, inf) if table else {}
-    sources = snapshot.definition.sources
-    if len(sources) > 1 or any(source.id_name for source in sources.values()):
-        demographics["arrived"] = [_arrival(person) for person in included]
-    begun = {person.digest: person.definition for person in included}
-    admitted = [person for person in snapshot.people if person.exclusion not in NOT_ADMITTED]
-    everyone = _sample(snapshot, admitted) if len(admitted) > len(included) else None
-    return Background(demographics, material_notes(begun.values()), alphas, losses, everyone)
-
-
-def _arrival(person: Person) -> str:
-    source = person.definition.sources[person.source]
-    plain = source.name == "none" or (source.id_name and not person.identified)
-    return "by a plain link" if plain else f"from {source.title}"
 
 
 def _joined(reports: Sequence[Report]) -> Report:

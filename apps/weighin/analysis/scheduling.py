@@ -33,6 +33,10 @@ def latest_analysis(study: Study, **filters: object) -> Job | None:
     return _main_analyses().filter(study=study, **filters).order_by("-pk").first()
 
 
+def analyses_of(study: Study) -> QuerySet[Job]:
+    return study.jobs.filter(kind=STUDY_ANALYSIS).order_by("-pk")
+
+
 @transaction.atomic
 def request_analysis(
     study: Study, settings: Mapping[str, Any] | None = None, user: User | None = None
@@ -42,7 +46,7 @@ def request_analysis(
     latest = latest_analysis(study)
     kept = latest.arguments if latest else DEFAULTS
     settings = kept if settings is None else checked_settings(study, settings)
-    unfinished = study.jobs.filter(kind=STUDY_ANALYSIS, state__in=Job.UNFINISHED)
+    unfinished = analyses_of(study).filter(state__in=Job.UNFINISHED)
     for job in unfinished if is_exploratory(settings) else filter(None, [latest]):
         current = job.unfinished and job.revision == study.revision
         if job.arguments == settings and (job.state == Job.State.QUEUED or current):

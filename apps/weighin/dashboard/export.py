@@ -1,38 +1,77 @@
 """The Export page."""
 
+from collections.abc import Iterator
 from typing import Any
 
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.http import HttpResponse, StreamingHttpResponse
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
 from django.urls import path
 
+from weighin.analysis.bundle import BUNDLE, COMMAND
+from weighin.analysis.scheduling import latest_analysis
+from weighin.analysis.settings import settings_in_words
 from weighin.dashboard.access import StudyRequest, page, study_view
-from weighin.dashboard.downloads import zip_download
+from weighin.dashboard.downloads import sending_already, zip_download
+from weighin.errors import InputError
 from weighin.exports.snapshot import Snapshot
-from weighin.exports.tidy import export_files
+from weighin.exports.tidy import export_files, export_in_words
+from weighin.jobs.models import Job
 from weighin.studies.log import record
 from weighin.studies.models import Role
+
+EXPORTED, FAILED = "exported", "export failed"
+BUSY = (
+    "Another download is being sent, and participants come first. Try again when it has finished."
+)
 
 
 @study_view("export", get=Role.VIEWER)
 def export(request: StudyRequest) -> HttpResponse:
-    return page(request, "export")
+    study = request.study
+    analysis = latest_analysis(study, state=Job.State.DONE)
+    own = study.events.filter(actor=request.user.get_username(), action__in=[EXPORTED, FAILED])
+    return page(
+        request,
+        "export",
+        has_people=study.participants.filter(is_test=False).exists(),
+        tables={table.name for step in study.definition.steps for table in step.trial_tables()},
+        analysis=analysis,
+        settings=analysis and settings_in_words(analysis.arguments),
+        bundle=BUNDLE if analysis and BUNDLE in analysis.output_names() else None,
+        command=COMMAND,
+        recent=own.order_by("-pk")[:5],
+    )
 
 
 @study_view("export", get=Role.VIEWER)
-def download(request: StudyRequest) -> StreamingHttpResponse:
+def download(request: StudyRequest) -> HttpResponseBase:
+    study = request.study
     options: dict[str, Any] = {name: name in request.GET for name in ("everyone", "with_ids")}
+    options["format"] = request.GET.get("format", "csv")
     if options["with_ids"] and request.role < Role.EDITOR:
         raise PermissionDenied("Platform ids are for the study's editors.")
-    record(
-        request.study,
-        request.user,
-        "exported",
-        "data" + ", with platform ids" * options["with_ids"],
-    )
-    return zip_download(
-        f"{request.study.slug}-data", export_files(Snapshot(request.study), **options)
-    )
+    if sending_already():
+        messages.error(request, BUSY)
+        return redirect("export", study.slug)
+    files = export_files(Snapshot(study), **options)
+    record(study, request.user, EXPORTED, export_in_words(**options))
+    response = zip_download(f"{study.slug}-data", files)
+    response.streaming_content = _failure_logged(request, response.streaming_content)
+    return response
+
+
+def _failure_logged(request: StudyRequest, chunks: Any) -> Iterator[bytes]:
+    """By now the browser can be told only that the download broke off, and not why."""
+    try:
+        yield from chunks
+    except Exception as error:
+        reason = (
+            str(error) if isinstance(error, InputError) else "The server's log has the details."
+        )
+        record(request.study, request.user, FAILED, reason)
+        raise
 
 
 study_patterns = [path("", export, name="export"), path("data/", download, name="export-data")]

@@ -6,19 +6,24 @@ from typing import cast
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
-from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, re_path, reverse
 
 from weighin.analysis import scheduling
+from weighin.analysis.bundle import BUNDLE
 from weighin.analysis.document import FRAGMENT, as_png, for_download
+from weighin.analysis.settings import is_exploratory, settings_in_words
 from weighin.dashboard.access import StudyRequest, page, study_view
 from weighin.dashboard.downloads import attachment, zip_download
-from weighin.dashboard.forms import SettingsForm
+from weighin.dashboard.rerun_form import RerunForm
 from weighin.jobs.models import Job
 from weighin.jobs.queue import jobs_of
-from weighin.steps.model_choice import ModelChoice
+from weighin.studies.log import record
 from weighin.studies.models import Role
+
+ANALYSES_A_PAGE = 20
 
 
 def _get_job(request: HttpRequest, job_id: int) -> Job:
@@ -34,54 +39,84 @@ def _shown(job: Job | None) -> dict[str, object]:
         .decode()
         .replace('href="./', f'href="{reverse("analysis", args=[job.pk])}'),
         "downloads": [name for name in names if not name.endswith(".svg")],
+        "bundle": BUNDLE if BUNDLE in names else None,
     }
+
+
+def _history(request: StudyRequest) -> dict[str, object]:
+    analyses = scheduling.analyses_of(request.study).select_related("user")
+    shown = Paginator(analyses, ANALYSES_A_PAGE).get_page(request.GET.get("page"))
+    rows = [(job, is_exploratory(job.arguments), settings_in_words(job.arguments)) for job in shown]
+    return {"history": rows, "pages": shown}
+
+
+def _study_page(
+    request: StudyRequest, done: Job | None, pending: Job | None, form: RerunForm
+) -> HttpResponse:
+    study, subject = request.study, done or pending
+    return page(
+        request,
+        "results",
+        form=form,
+        job=pending,
+        main=scheduling.latest_analysis(study, state=Job.State.DONE),
+        subject=subject,
+        settings=subject and settings_in_words(subject.arguments),
+        exploratory=subject and is_exploratory(subject.arguments),
+        stale=done and done.revision != study.revision,
+        **_history(request),
+        **_shown(done),
+    )
 
 
 @study_view("results", get=Role.VIEWER, post=Role.EDITOR)
 def study_results(request: StudyRequest) -> HttpResponse:
     study = request.study
     latest = scheduling.latest_analysis(study)
-    form = SettingsForm(request.POST or None, initial=latest.arguments if latest else None)
+    posted = request.POST if request.method == "POST" else None
+    form = RerunForm(study, posted, latest.arguments if latest else None)
     if form.is_valid():
-        scheduling.request_analysis(study, form.cleaned_data)
+        job = scheduling.request_analysis(study, form.settings(), request.user)
+        if is_exploratory(job.arguments):
+            return redirect("analysis", job.pk)
         return redirect("results", study.slug)
     if form.errors:
         messages.error(
             request, "The analysis was not started. Check its settings at the foot of the page."
         )
     done = scheduling.latest_analysis(study, state=Job.State.DONE)
-    context = {
-        "study": study,
-        "form": form,
-        "has_choices": study.definition.step_of_type(ModelChoice) is not None,
-        "job": latest if latest != done else None,
-        "stale": done and done.revision != study.revision,
-        "earlier": study.jobs.filter(kind=scheduling.STUDY_ANALYSIS, state=Job.State.DONE).order_by(
-            "-pk"
-        )[1:21],
-    }
-    return page(request, "results", **context, **_shown(done))
+    return _study_page(request, done, latest if latest != done else None, form)
+
+
+@study_view("results", get=Role.VIEWER)
+def _under_tabs(request: StudyRequest, done: Job | None, pending: Job | None) -> HttpResponse:
+    job = cast(Job, done or pending)
+    if job.kind != scheduling.STUDY_ANALYSIS:
+        return page(request, "results", job=pending, **_shown(done))
+    return _study_page(request, done, pending, RerunForm(request.study, None, job.arguments))
 
 
 @login_required
-def analysis_page(request: HttpRequest, job_id: int) -> HttpResponse:
+def analysis_page(request: HttpRequest, job_id: int) -> HttpResponseBase:
     job = _get_job(request, job_id)
-    done = job.state == Job.State.DONE
-    context = {
-        "study": job.study,
-        "job": None if done else job,
-        "stale": job.kind == scheduling.STUDY_ANALYSIS
-        and job.study
-        and job.revision != job.study.revision,
-    }
-    return render(request, "dashboard/results.html", context | _shown(job if done else None))
+    done, pending = (job, None) if job.state == Job.State.DONE else (None, job)
+    if job.study:
+        return _under_tabs(request, job.study.slug, done=done, pending=pending)
+    return render(request, "dashboard/results.html", {"job": pending} | _shown(done))
+
+
+def _log_download(request: HttpRequest, job: Job, what: str) -> None:
+    if job.study:
+        record(job.study, cast(User, request.user), "exported", f"{what} of analysis {job.pk}")
 
 
 @login_required
 def analysis_file(request: HttpRequest, job_id: int, name: str) -> HttpResponse:
-    content = _get_job(request, job_id).output(name.replace(".png", ".svg"))
+    job = _get_job(request, job_id)
+    content = job.output(name.replace(".png", ".svg"))
     if content is None:
         raise Http404
+    _log_download(request, job, name)
     content = as_png(content) if name.endswith(".png") else content
     kind = mimetypes.guess_type(name)[0] or "application/octet-stream"
     return HttpResponse(content, content_type=kind, headers=attachment(name))
@@ -90,6 +125,9 @@ def analysis_file(request: HttpRequest, job_id: int, name: str) -> HttpResponse:
 @login_required
 def analysis_archive(request: HttpRequest, job_id: int) -> StreamingHttpResponse:
     job = _get_job(request, job_id)
+    if job.state != Job.State.DONE:
+        raise Http404
+    _log_download(request, job, "every file")
     title = f"{job.study.slug}-results" if job.study else "results"
     return zip_download(
         title, for_download((name, job.output(name) or b"") for name in job.output_names())

@@ -201,6 +201,18 @@ def _tables(snapshot: Snapshot, *, everyone: bool, with_ids: bool) -> list[Tidy]
     return [*tables, Tidy("pages", PAGES, _page_rows(snapshot, people))]
 
 
+def watched(
+    snapshot: Snapshot, table: Tidy, progress: Progress, place: int, total: int
+) -> Iterator[Sequence[Any]]:
+    """The rows of one of `total` tables, with progress, and an error if any have gone missing."""
+    rows = iter(table.rows)
+    while batch := list(islice(rows, 1000)):
+        share = batch[0][0] / snapshot.people[-1].number
+        progress((place + share) / total, f"Reading {table.name}")
+        yield from batch
+    snapshot.confirm_whole()
+
+
 def export_files(
     snapshot: Snapshot,
     *,
@@ -214,21 +226,18 @@ def export_files(
         raise InputError(f"“{format}” is not a format. {suggest(format, FORMATS)}")
     tables = _tables(snapshot, everyone=everyone, with_ids=with_ids)
 
-    def watched(place: int, table: Tidy) -> Iterator[Sequence[Any]]:
-        rows = iter(table.rows)
-        while batch := list(islice(rows, 1000)):
-            share = batch[0][0] / snapshot.people[-1].number
-            progress((place + share) / len(tables), f"Reading {table.name}")
-            yield from batch
-        snapshot.confirm_whole()
-
     readme = _readme(snapshot, everyone=everyone, with_ids=with_ids, format=format)
     write: dict[str, Callable[[Sequence[Tidy]], Files]] = {
         "csv": as_csv,
         "xlsx": lambda tables: as_workbook(tables, readme),
         "spss": as_spss,
     }
-    files = write[format]([one._replace(rows=watched(at, one)) for at, one in enumerate(tables)])
+    files = write[format](
+        [
+            one._replace(rows=watched(snapshot, one, progress, at, len(tables)))
+            for at, one in enumerate(tables)
+        ]
+    )
     return chain([("README.txt", [readme.encode()])], files)
 
 

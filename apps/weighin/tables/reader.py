@@ -91,6 +91,14 @@ def clean_cell(cell: str) -> str:
     return re.sub(r"^'(?=[=+@-])", "", cell.strip())
 
 
+def read_back(data: bytes) -> Iterator[dict[str, str]]:
+    """The rows of a CSV file that Weigh-in wrote, which needs no guessing and has no limit of width."""
+    rows = csv.reader(io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""))
+    header = next(rows, [])
+    for cells in rows:
+        yield dict(zip(header, map(clean_cell, cells), strict=False))
+
+
 def clean_id(cell: str) -> str:
     """Data frames turn the id 31 into 31.0 as soon as their column has a gap."""
     return re.sub(r"^(\d+)\.0$", r"\1", clean_cell(cell))

@@ -1,16 +1,22 @@
 import os
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+import yaml
+
+from weighin.analysis.bundle import Bundle
 from weighin.analysis.document import Origin
 from weighin.analysis.of_files import analyze_choice_files, analyze_reliance_files
-from weighin.analysis.of_studies import analyze_study
+from weighin.analysis.of_studies import analyze_bundle, analyze_study
+from weighin.analysis.settings import checked_settings
 from weighin.science.choices.analysis import MAX_FORCED_SEGMENTS
 from weighin.site.commands import WeighinCommand, add_seed, migrate, whole_number
 from weighin.studies.lifecycle import find_study
+from weighin.studies.log import record
 from weighin.tables.folder import write_folder
 from weighin.tables.reader import read_file
 
@@ -18,8 +24,18 @@ Result = TypeVar("Result")
 ROLES = ("choices", "attributes", "reliance", "scores", "demographics")
 
 
+def _rule(text: str) -> tuple[str, object]:
+    name, equals, value = text.partition("=")
+    with suppress(yaml.YAMLError):
+        if equals:
+            return name, yaml.safe_load(value)
+    raise ArgumentTypeError(
+        "write it as in failed_checks=2, captcha_below=null or flags=[speeding]"
+    )
+
+
 class Command(WeighinCommand):
-    help = "Run the dashboard's analysis on a file or a study."
+    help = "Run the dashboard's analysis on a file, a study or a replication bundle."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         kinds = parser.add_subparsers(dest="kind", required=True)
@@ -56,7 +72,20 @@ class Command(WeighinCommand):
             "study", help="everything that closing the study computes, without a worker"
         )
         study.add_argument("slug")
-        for one in (choices, reliance, study):
+        study.add_argument(
+            "--exclusion",
+            action="append",
+            type=_rule,
+            default=[],
+            metavar="RULE=VALUE",
+            help="replace one of the study's rules, such as failed_checks=2; may be repeated",
+        )
+        study.add_argument(
+            "--versions", nargs="+", metavar="HASH", help="pool only these; default: all"
+        )
+        bundle = kinds.add_parser("bundle", help="repeat the analysis in a replication bundle")
+        bundle.add_argument("bundle", type=Path, help="the ZIP file, or its unpacked folder")
+        for one in (choices, reliance, study, bundle):
             one.add_argument("--out", type=Path, required=True, help="the folder to write to")
         for one in (choices, study):
             one.add_argument(
@@ -85,8 +114,21 @@ class Command(WeighinCommand):
             }
             if kind == "study":
                 migrate()
+                study = find_study(options["slug"])
+                settings |= {
+                    "exclusions": dict(options["exclusion"]),
+                    "versions": options["versions"],
+                }
                 report, origin = analyze_study(
-                    find_study(options["slug"]), settings, start=start, progress=self.progress
+                    study, checked_settings(study, settings), start=start, progress=self.progress
+                )
+                record(study, None, "exported", "an analysis, with its replication bundle")
+            elif kind == "bundle":
+                bundle = Bundle.open(options["bundle"])
+                report = analyze_bundle(bundle, start=start, progress=self.progress)
+                origin = bundle.manifest.origin
+                report = report._replace(
+                    headlines=[*report.headlines, bundle.verdict(report.tables)]
                 )
             elif kind == "choices":
                 origin = Origin(options[kind].name)
