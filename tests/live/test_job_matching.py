@@ -1,4 +1,5 @@
 import re
+import zipfile
 
 from playwright.sync_api import expect
 
@@ -94,6 +95,28 @@ def test_from_consent_to_clusters(site, browser):
     expect(page.locator("#who-is-in-each-segment table")).to_contain_text("▲")
     expect(page.locator("#who-is-included")).to_contain_text("1,100")
     assert_accessible(page)
+    for summary in page.locator("#answers-to-the-questions summary").all():
+        summary.click()
+    expect(page.locator("#answers-to-the-questions")).to_contain_text("Democrat")
+    assert_accessible(page)
+    page.get_by_role("link", name="Export", exact=True).click()
+    assert_accessible(page)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the bundle").click()
+    assert "data/choices.csv" in zipfile.ZipFile(download.value.path()).namelist()
+
+    page.goto(f"{site.url}/studies/job-matching/export/")
+    page.get_by_label("SPSS").check()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the data").click()
+    assert "choices.sav" in zipfile.ZipFile(download.value.path()).namelist()
+    page.get_by_role("link", name="Results", exact=True).click()
+    page.get_by_label("failed checks").fill("")
+    page.get_by_role("button", name="Start the analysis").click()
+    expect(page.locator("#findings")).to_contain_text("Exploratory", **PATIENCE)
+    assert_accessible(page)
+
+    page.goto(f"{site.url}/studies/job-matching-rehearsal/results/")
     with page.expect_download() as download:
         page.get_by_role("link", name="report.html").click()
     download.value.save_as(site.folder / "report.html")
