@@ -63,6 +63,8 @@ def test_no_request_gives_a_server_error_or_an_undocumented_answer(
         for name in [None, *(case.path_parameters or ())]:
             if name:
                 case.path_parameters[name] = real[name]
+            if name and isinstance(case.body, dict) and "base" in case.body:
+                case.body["base"] = real["digest"]
             cache.clear()
             with transaction.atomic():
                 case.call_and_validate(headers=headers, checks=CHECKS)

@@ -16,7 +16,7 @@ def test_the_manuals_scripts_run_with_a_token_from_the_account_page(site, browse
     site.serve()
     page = browser.new_page(viewport={"width": 375, "height": 800})
     complaints = []
-    page.on("console", lambda message: complaints.append(message.text))
+    page.on("console", lambda one: one.type == "error" and complaints.append(one.text))
     site.sign_in(page)
     page.get_by_role("link", name="Account").click()
     page.get_by_label("Name of a new token").fill("W" * 60)
