@@ -6,6 +6,7 @@ A new route fails here until `ROUTES` says who may use it.
 import io
 import re
 import zipfile
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import product
@@ -27,8 +28,9 @@ from weighin.api.models import Token
 from weighin.fieldwork.models import Outcome
 from weighin.fieldwork.versions import create_study
 from weighin.jobs.models import Job
+from weighin.payments.models import Bonus
 from weighin.studies import lifecycle, team
-from weighin.studies.models import Role
+from weighin.studies.models import Role, Study
 
 pytestmark = pytest.mark.django_db
 
@@ -56,10 +58,17 @@ class Route:
     """Values for the path, in the place of the usual ones."""
     refusal: int = 403
     """What a colleague who may not use it gets."""
+    prepare: Callable = lambda study: None
+    """Brings the closed study into a state in which the request has an effect."""
 
 
 def each(name, values, **route):
     return [Route(arguments={name: value}, **route) for value in values]
+
+
+def pay_everybody(study):
+    study.submissions.update(status="approved")
+    Bonus.objects.update(state=Bonus.State.PAID)
 
 
 TITLE = "SecretTitle"
@@ -108,7 +117,9 @@ ROUTES = {
     "platform": Route(post=EDITOR, data={"prolific-currency": "EUR", "prolific-complete": "NEW"}),
     "screening": Route(post=EDITOR, data={"places": 9}),
     "closing": Route(post=EDITOR, data={"closes_at": "2999-01-01T00:00"}),
-    "change-state": each("action", ["open", "pause", "close"], post=EDITOR, data={}),
+    "change-state": each(
+        "action", ["open", "pause", "close"], post=EDITOR, data={}, prepare=lifecycle.open_study
+    ),
     # Monitor
     "monitor": Route(VIEWER),
     "people": Route(VIEWER),
@@ -138,7 +149,9 @@ ROUTES = {
     # Team
     "team": Route(VIEWER, OWNER, data={"role": 3}),
     "change-team": Route(post=OWNER, data={"member": "{member}", "role": 3}),
-    "destroy": each("what", ["ids", "study"], post=OWNER, data={"confirm": "demo"}),
+    "destroy": each(
+        "what", ["ids", "study"], post=OWNER, data={"confirm": "demo"}, prepare=pay_everybody
+    ),
     # API
     "api": Route(*[ANYONE] * 4),
     "api-docs": Route(ANYONE),
@@ -146,13 +159,13 @@ ROUTES = {
     "api-studies": Route(ACCOUNT, ACCOUNT, data={"slug": "new", "example": "job-matching"}),
     "api-study": Route(VIEWER, delete=OWNER, query="confirm=demo", data={}),
     "api-log": Route(VIEWER),
-    "api-platform-ids": Route(delete=OWNER, query="confirm=demo", data={}),
+    "api-platform-ids": Route(delete=OWNER, query="confirm=demo", data={}, prepare=pay_everybody),
     "api-versions": Route(VIEWER, EDITOR, data={"base": "{digest}", "yaml": study_text()}),
     "api-version": Route(VIEWER),
     "api-version-files": Route(VIEWER),
     "api-rehearse": Route(post=EDITOR, data={}),
     "api-open": Route(post=EDITOR, data={}),
-    "api-pause": Route(post=EDITOR, data={}),
+    "api-pause": Route(post=EDITOR, data={}, prepare=lifecycle.open_study),
     "api-close": Route(post=EDITOR, data={}),
     "api-closing": Route(put=EDITOR, data={"closes_at": "2999-01-01T00:00"}),
     "api-participants": [Route(VIEWER), Route(EDITOR, query="with_ids=true")],
@@ -168,7 +181,7 @@ ROUTES = {
     "api-job-file": JOBS,
     "api-job-files": JOBS,
 }
-FOR_PARTICIPANTS = {"enter", "participate", "withdraw"}
+FOR_PARTICIPANTS = {"enter", "image", "participate", "withdraw"}
 """These know no accounts, and `tests/fieldwork` covers them."""
 
 
@@ -263,7 +276,7 @@ def build_world(prolific):
         "Token of owner": {"owner"},
     }
     cookies = {name: signed_in(user).cookies["sessionid"].value for name, user in users.items()}
-    return SimpleNamespace(study=study, values=values, readers=readers, keys=keys, cookies=cookies)
+    return SimpleNamespace(values=values, readers=readers, keys=keys, cookies=cookies)
 
 
 @pytest.fixture(scope="module")
@@ -361,7 +374,8 @@ def walk(world, name, route, slug):
 
 def test_every_route_has_its_own_name_and_an_expectation():
     names = [name for name, _ in FOUND if not name.startswith("admin:")]
-    assert sorted(names) == sorted([*ROUTES, *FOR_PARTICIPANTS])
+    assert set(names) == {*ROUTES, *FOR_PARTICIPANTS}
+    assert len(names) == len(set(names))
 
 
 @pytest.mark.parametrize("name", ROUTES)
@@ -369,8 +383,7 @@ def test_a_route_admits_exactly_those_it_should(world, name):
     slugs = ["demo", *["demo-rehearsal"] * ("slug" in dict(FOUND)[name])]
     routes = ROUTES[name] if isinstance(ROUTES[name], list) else [ROUTES[name]]
     for route, slug in product(routes, slugs):
-        if name == "api-pause" or route.arguments.get("action") == "pause":
-            lifecycle.open_study(world.study)
+        route.prepare(Study.objects.get(slug="demo"))
         walk(world, name, route, slug)
 
 

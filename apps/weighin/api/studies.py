@@ -186,7 +186,7 @@ class PlatformIds(StudyView):
         responses={200: StrippedSerializer},
     )
     def delete(self, request: Request, slug: str) -> Response:
-        """Of a closed study. The answers stay, but nobody can be paid or barred afterwards."""
+        """Of a closed study whose people are paid. The answers stay, but nobody can be barred."""
         _confirm(self)
         return Response({"removed": strip_ids(self.study, self.user)})
 
