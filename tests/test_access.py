@@ -67,7 +67,7 @@ def each(name, values, **route):
 
 
 def pay_everybody(study):
-    study.submissions.update(status="approved")
+    study.submissions.update(status="paid")
     Bonus.objects.update(state=Bonus.State.PAID)
 
 
@@ -349,15 +349,14 @@ def walk(world, name, route, slug):
     real = slug == "demo"
     for actor, by_token in product(sorted(ANYONE), {False, name.startswith("api")}):
         refusal = {"stranger": 401, "outsider": 404}.get(actor, route.refusal)
-        harmless = {405} | (set() if actor in VIEWER else {refusal})
+        harmless = [(405, []), *[(refusal, [])] * (actor not in VIEWER)]
         for method in METHODS:
             allowed = getattr(route, method.lower(), None)
             answer = send(world, actor, method, url, route.data, by_token=by_token)
             if method == "GET" and allowed:
-                harmless.add(answer.status)
+                harmless.append((answer.status, answer.writes))
             if allowed is None:
-                assert answer.status in harmless, answer.where
-                assert answer.writes == [], answer.where
+                assert (answer.status, answer.writes) in harmless, answer.where
             elif actor not in allowed:
                 # A rehearsal turns away whatever only its study can do.
                 assert answer.status in (

@@ -6,6 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from tests.support.studies import rows_of, unzip
 from tests.support.visitor import arrive
+from weighin.errors import InputError
 from weighin.fieldwork.models import Outcome
 from weighin.jobs.queue import enqueue
 from weighin.studies.models import Role
@@ -83,6 +84,17 @@ def test_platform_ids_are_asked_for_and_logged(api, study, people):
     log = api.get(f"{DEMO}log/").data["results"][:4]
     assert {(row["actor"], row["action"]) for row in log} == {("ada", "exported")}
     assert ["with platform ids" in row["detail"] for row in log] == [False, True, True, True]
+
+
+def test_a_second_export_waits_and_a_broken_one_is_logged(api, study, people):
+    first = api.get(f"{DEMO}export/").streaming_content
+    next(first)
+    assert api.get(f"{DEMO}export/")["Retry-After"] == "5"
+    api.delete(f"{PEOPLE}1/")
+    with pytest.raises(InputError):
+        list(first)
+    assert study.events.latest("pk").action == "export failed"
+    assert "participants.csv" in unzip(api.get(f"{DEMO}export/"))
 
 
 def test_a_viewer_cannot_test_for_an_id_by_searching(api, study, people):

@@ -49,7 +49,18 @@ def test_a_study_goes_from_yaml_to_results_and_is_deleted(api):
     assert not Study.objects.exists()
     assert list(
         Event.objects.filter(actor="ada").order_by("pk").values_list("action", flat=True)
-    ) == [*("created", "opened", "paused", "opened", "closed", "included by hand", "deleted")]
+    ) == [
+        *(
+            "created",
+            "opened",
+            "paused",
+            "opened",
+            "closed",
+            *["exported"] * 3,
+            "included by hand",
+            "deleted",
+        )
+    ]
 
 
 def test_a_study_starts_from_an_example_or_a_copy(api):

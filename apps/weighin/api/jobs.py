@@ -1,6 +1,5 @@
 """Background work, and the files that it leaves."""
 
-import mimetypes
 from typing import Any
 
 from django.http import Http404, HttpResponse, StreamingHttpResponse
@@ -11,11 +10,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from weighin.analysis.document import FRAGMENT, as_png, for_download
+from weighin.analysis.document import FRAGMENT
 from weighin.analysis.scheduling import STUDY_ANALYSIS
 from weighin.api.access import AccountView
 from weighin.api.formats import ZIP
-from weighin.dashboard.downloads import attachment, zip_download
+from weighin.dashboard.results import analysis_archive, analysis_file
 from weighin.errors import InputError
 from weighin.jobs.models import Job
 from weighin.jobs.queue import jobs_of
@@ -94,13 +93,9 @@ class JobFile(JobView):
     @extend_schema(summary="Download one result", responses={(200, "*/*"): OpenApiTypes.BINARY})
     def get(self, request: Request, job_id: int, name: str) -> HttpResponse:
         """One of the job's `files`, such as `utilities.csv`."""
-        job = self.job(job_id)
-        content = job.output(name.replace(".png", ".svg")) if name in _file_names(job) else None
-        if content is None:
+        if name not in _file_names(self.job(job_id)):
             raise Http404
-        content = as_png(content) if name.endswith(".png") else content
-        kind = mimetypes.guess_type(name)[0] or "application/octet-stream"
-        return HttpResponse(content, content_type=kind, headers=attachment(name))
+        return analysis_file(request, job_id, name)
 
 
 class JobArchive(JobView):
@@ -110,5 +105,4 @@ class JobArchive(JobView):
         job = self.job(job_id)
         if job.state != Job.State.DONE:
             raise InputError(f"This job has no results. Its state is “{job.state}”.")
-        files = ((name, job.output(name) or b"") for name in job.output_names())
-        return zip_download(f"{job.study}-results" if job.study else "results", for_download(files))
+        return analysis_archive(request, job_id)
