@@ -159,7 +159,7 @@ def readme(manifest: Manifest) -> str:
         "expected/      The tables that it wrote",
         "study/         The study file of each version, with its tables",
         "",
-        "Left out: platform ids, typed answers, completion codes, return addresses, testers' ids,",
+        "Left out: platform ids, free text, completion codes, return addresses, testers' ids,",
         "end pages, and the study file's comments. Rare answers can still identify someone, so",
         "look at data/participants.csv before you publish it.",
         *(note.text for note in manifest.materials),

@@ -95,7 +95,7 @@ def pooling_blocks(versions: Sequence[Pooled]) -> list[Block]:
         if not version.included:
             return "nobody is included" if version.chosen else "left out of this analysis"
         if version is first:
-            return "the first in this analysis"
+            return "none: the first in this analysis"
         return "; ".join(version.changes) or "the same pages"
 
     rows: list[list[Cell | str]] = [

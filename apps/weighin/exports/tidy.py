@@ -205,10 +205,13 @@ def watched(
     snapshot: Snapshot, table: Tidy, progress: Progress, place: int, total: int
 ) -> Iterator[Sequence[Any]]:
     """The rows of one of `total` tables, with progress, and an error if any have gone missing."""
-    rows = iter(table.rows)
+    rows, reported = iter(table.rows), -1.0
     while batch := list(islice(rows, 1000)):
-        share = batch[0][0] / snapshot.people[-1].number
-        progress((place + share) / total, f"Reading {table.name}")
+        share = round(batch[0][0] / snapshot.people[-1].number, 2)
+        # A job's progress is a write to the database, which participants would queue behind.
+        if share > reported:
+            progress((place + share) / total, f"Reading {table.name}")
+            reported = share
         yield from batch
     snapshot.confirm_whole()
 
