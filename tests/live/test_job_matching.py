@@ -99,7 +99,7 @@ def test_from_consent_to_clusters(site, browser):
         summary.click()
     expect(page.locator("#answers-to-the-questions")).to_contain_text("Democrat")
     assert_accessible(page)
-    page.get_by_role("link", name="Export", exact=True).click()
+    page.get_by_role("navigation").get_by_role("link", name="Export").click()
     assert_accessible(page)
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the bundle").click()
@@ -110,7 +110,7 @@ def test_from_consent_to_clusters(site, browser):
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the data").click()
     assert "choices.sav" in zipfile.ZipFile(download.value.path()).namelist()
-    page.get_by_role("link", name="Results", exact=True).click()
+    page.get_by_role("navigation").get_by_role("link", name="Results").click()
     page.get_by_label("failed checks").fill("")
     page.get_by_role("button", name="Start the analysis").click()
     expect(page.locator("#findings")).to_contain_text("Exploratory", **PATIENCE)
