@@ -114,6 +114,7 @@ def test_from_consent_to_clusters(site, browser):
     page.get_by_label("failed checks").fill("")
     page.get_by_role("button", name="Start the analysis").click()
     expect(page.locator("#findings")).to_contain_text("Exploratory", **PATIENCE)
+    page.wait_for_load_state()
     assert_accessible(page)
 
     page.goto(f"{site.url}/studies/job-matching-rehearsal/results/")
