@@ -36,7 +36,7 @@ class PlatformForm(forms.Form):
     testers = forms.CharField(
         required=False,
         label="Testers' ids",
-        help_text="Your own, so that the platform's preview counts nowhere. Separate them by commas.",
+        help_text="These count nowhere.",
     )
     signed_link = forms.BooleanField(
         required=False, label="Admit only links that Prolific has signed (its secure external URL)"

@@ -1,11 +1,10 @@
 """How long people took, and what that makes of their pay."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 from decimal import ROUND_CEILING, Decimal
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import FloatField, Func, QuerySet
 
 from weighin.fieldwork.models import Outcome
 from weighin.studies.models import Study
@@ -25,6 +24,16 @@ class Rate:
     """The bonus that would bring the rate up to the minimum."""
 
 
+class _Seconds(Func):
+    """On SQLite, Django would subtract times by calling Python for every row."""
+
+    template = "EXTRACT(EPOCH FROM %(expressions)s)::float"
+    output_field = FloatField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **_: Any) -> Any:
+        return self.as_sql(compiler, connection, template="julianday(%(expressions)s) * 86400")
+
+
 def _median(values: QuerySet[Any, Any]) -> Any:
     count = values.count()
     middle = list(values[(count - 1) // 2 : count // 2 + 1]) if count else []
@@ -37,8 +46,10 @@ def pay_rate(study: Study, source: Recruitment) -> Rate | None:
     theirs = _median(timed.values_list("submission__seconds", flat=True))
     seconds = theirs
     if seconds is None:
-        taken = done.annotate(taken=F("last_seen_at") - F("started_at")).order_by("taken")
-        seconds = (_median(taken.values_list("taken", flat=True)) or timedelta()).total_seconds()
+        taken = done.annotate(taken=_Seconds("last_seen_at") - _Seconds("started_at")).order_by(
+            "taken"
+        )
+        seconds = round(_median(taken.values_list("taken", flat=True)) or 0, 2)
     if not seconds:
         return None
     least, hourly, top_up = minimum_hourly(source), None, None

@@ -60,7 +60,9 @@ def rehearse(
             progress(
                 number / participants, f"Simulating participant {number + 1} of {participants}"
             )
-        _take_part(rehearsal, simulated, held)
+        _take_part(
+            rehearsal, simulated, held, timedelta(hours=3) * (1 - number / participants) ** 2
+        )
     return rehearsal
 
 
@@ -113,7 +115,9 @@ def _cast(study: Study, count: int, seed: int, tastes: Tastes | None) -> Iterato
         )
 
 
-def _take_part(rehearsal: Study, simulated: Simulated, held: Counter[Place]) -> None:
+def _take_part(
+    rehearsal: Study, simulated: Simulated, held: Counter[Place], earlier: timedelta
+) -> None:
     definition, random = rehearsal.definition, simulated.persona.random
     score = simulated.captcha_score if definition.captcha else None
     source = next(iter(definition.sources.values()))
@@ -136,7 +140,7 @@ def _take_part(rehearsal: Study, simulated: Simulated, held: Counter[Place]) -> 
     # Put the visit in the past, so that its length is plausible and a dropout reads as abandoned.
     silence = timedelta(minutes=definition.timeout_minutes + 1) * (position < pages)
     length = timedelta(seconds=sum(move.seconds or 0 for move in moves))
-    end = timezone.now() - silence
+    end = timezone.now() - silence - earlier
     Participant.objects.filter(pk=standing.id).update(started_at=end - length, last_seen_at=end)
     held.update(held_by(rehearsal, pk=standing.id))
 
