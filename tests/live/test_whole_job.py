@@ -81,7 +81,7 @@ def test_the_hiring_study_becomes_a_loan_study_and_is_run_to_its_result(site, br
     expect(page.get_by_text("pairwise choices by")).to_be_visible(**PATIENCE)
     press("Back to loans", "link")
     press("Recruit", "link")
-    page.get_by_label("Target size").fill("8")
+    page.get_by_label("Target size", exact=True).fill("8")
     press("Save the screening")
     page.get_by_label("Close on reaching").check()
     press("Save the closing")

@@ -11,7 +11,7 @@ from weighin.fieldwork.versions import load_study
 from weighin.steps.base import Json
 from weighin.studies import lifecycle
 from weighin.studies.files import STUDY_FILE, StudyFiles, check_uploaded
-from weighin.studies.merging import merged
+from weighin.studies.merging import ConflictError, merged
 from weighin.studies.models import Study
 from weighin.studies.rewriting import data_of, rewritten, text_of
 
@@ -54,8 +54,12 @@ class Edit:
         files = lifecycle.files_of(current)
         base, theirs = data_of(text_of(self.base_files())), data_of(text_of(files))
         data = merged(base, data, theirs, prefer_mine=self.overrides == current.digest)
+        seen = self.base_files().files
+        for name, content in self.new_files.items():
+            if files.files.get(name) not in (seen.get(name), content) and self.overrides != current.digest:
+                raise ConflictError(f"Someone else has replaced “{name}” meanwhile. Save again to put yours in its place.")
         text = rewritten(typed or text_of(files), data)
-        tables = {**self.base_files().files, **files.files, **self.new_files}
+        tables = {**seen, **files.files, **self.new_files}
         return load_study(
             self.study.slug, check_uploaded(STUDY_FILE, text.encode(), tables), self.user
         )

@@ -93,7 +93,7 @@ def _edit(request: StudyRequest, bench: Workbench, part: parts.Part) -> HttpResp
         return _form(request, bench, part, part.widget.load(written), current, problems)
 
     state, opened = part.widget.read(request.POST, ROOT), current
-    with suppress(ValueError):
+    with suppress(ValueError, TypeError, RecursionError):
         opened = dict(json.loads(request.POST.get("opened", "")))
     action, _, target = request.POST.get("action", "").partition(" ")
     if target:
