@@ -6,6 +6,7 @@ from weighin.analysis import scheduling
 from weighin.analysis.document import Origin, Section, Text
 from weighin.analysis.of_files import File, analyze_choice_files, analyze_reliance_files
 from weighin.analysis.of_studies import analyze_study
+from weighin.analysis.planning import jobs as planning
 from weighin.analysis.stimuli.corpus import DAVIDSON, fetch_davidson, read_corpus
 from weighin.analysis.stimuli.report import STIMULI_FILE, run_stimuli
 from weighin.fieldwork.versions import swap_table
@@ -69,6 +70,7 @@ def _rehearsal(run: Run) -> Mapping[str, bytes]:
 HANDLERS: dict[str, Handler] = {
     **PART_HANDLERS,
     **remote.HANDLERS,
+    **planning.HANDLERS,
     scheduling.STUDY_ANALYSIS: _study,
     scheduling.CHOICES_ANALYSIS: _choices,
     scheduling.RELIANCE_ANALYSIS: _reliance,

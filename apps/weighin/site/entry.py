@@ -16,6 +16,7 @@ Weigh-in runs studies of how people judge machine-learning models.
   serve      Run the web server and a worker
   worker     Run workers only
   study      Start, check, load, change, open, close or list studies
+  plan       Find how many people a study needs, and what they would cost
   simulate   Fill a study's rehearsal with simulated participants
   pay        Match a platform's table, and list whom to pay
   export     Write a study's tidy tables

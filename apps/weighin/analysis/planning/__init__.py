@@ -1,0 +1,1 @@
+"""How many people a study needs, and what they would cost."""
