@@ -56,8 +56,13 @@ class Edit:
         data = merged(base, data, theirs, prefer_mine=self.overrides == current.digest)
         seen = self.base_files().files
         for name, content in self.new_files.items():
-            if files.files.get(name) not in (seen.get(name), content) and self.overrides != current.digest:
-                raise ConflictError(f"Someone else has replaced “{name}” meanwhile. Save again to put yours in its place.")
+            if (
+                files.files.get(name) not in (seen.get(name), content)
+                and self.overrides != current.digest
+            ):
+                raise ConflictError(
+                    f"Someone else has replaced “{name}” meanwhile. Save again to put yours in its place."
+                )
         text = rewritten(typed or text_of(files), data)
         tables = {**seen, **files.files, **self.new_files}
         return load_study(

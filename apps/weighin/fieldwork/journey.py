@@ -1,7 +1,7 @@
 """One participant's way through a study's pages. Real and simulated people both go through this."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from weighin.fieldwork import signals
@@ -54,6 +54,8 @@ class Journey:
     """The answers so far to steps with questions. Most pages never need them."""
     newest: Callable[[], Definition | None] = lambda: None
     """The study's current version, whose exclusion rules hold for everybody."""
+    stored_answers: Callable[[str], list[Recorded]] = lambda step: []
+    _remembered: list[Recorded] = field(default_factory=list)
 
     @cached_property
     def _levels(self) -> dict[str, str]:
@@ -69,14 +71,27 @@ class Journey:
             known |= values
         return known
 
-    def visit(self, page: int, known: Callable[[], Json] | None = None) -> Visit:
+    def _earlier(self, step: str) -> list[Recorded]:
+        return self.stored_answers(step) + [one for one in self._remembered if one.step == step]
+
+    def visit(
+        self, page: int, known: Callable[[], Json] | None = None, form: Form | None = None
+    ) -> Visit:
+        words = self.definition.wording
         return Visit(
-            self.seed, page, self._levels, self.block, known or self.known, self.definition.wording
+            self.seed,
+            page,
+            self._levels,
+            self.block,
+            known or self.known,
+            words,
+            self._earlier,
+            form or {},
         )
 
-    def page(self, position: int) -> Page:
+    def page(self, position: int, form: Form | None = None) -> Page:
         step, page = self.definition.pages[position]
-        visit = self.visit(page)
+        visit = self.visit(page, form=form)
         return Page(position, step, visit, step.show(visit))
 
     def answer(self, page: Page, form: Form, seconds: float | None) -> Move:
@@ -109,5 +124,6 @@ class Journey:
 
     def remember(self, move: Move) -> None:
         """For a caller that goes on to the next page without reloading the journey."""
+        self._remembered.append(move.recorded)
         if move.recorded.step in self.definition.question_steps:
             self._known.update(move.recorded.values)

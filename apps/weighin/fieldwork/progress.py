@@ -1,6 +1,6 @@
 """Loads and stores where a participant stands.
 
-Every answer passes through here twice. Plain SQL serves it, because building these three
+Every answer passes through here twice. Plain SQL serves it, because building these
 statements through the ORM takes longer than running them.
 """
 
@@ -16,7 +16,7 @@ from weighin.fieldwork import signals
 from weighin.fieldwork.assignment import full_quotas
 from weighin.fieldwork.journey import Journey, Move
 from weighin.fieldwork.models import Answer, Flag, Outcome, Participant
-from weighin.steps.base import Doubt, Json
+from weighin.steps.base import Doubt, Json, Recorded
 from weighin.studies.definition import Definition
 from weighin.studies.lifecycle import lock, mark_changed
 from weighin.studies.models import Study, definition_of
@@ -35,6 +35,10 @@ _INSERT = """
     INSERT INTO fieldwork_answer
         (participant_id, position, step, page, shown, given, seconds, answered_at)
     VALUES (%s, %s, %s, %s, %s, %s, %s, %s)
+"""
+_ANSWERS = """
+    SELECT page, CAST(shown AS TEXT), CAST(given AS TEXT) FROM fieldwork_answer
+    WHERE participant_id = %s AND position < %s AND step = %s ORDER BY position
 """
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
@@ -64,6 +68,15 @@ class Standing:
         digests = Study.objects.values_list("version__digest", flat=True)
         return definition_of(digests.get(pk=self.study_id))
 
+    def _answers_to(self, step: str) -> list[Recorded]:
+        with connection.cursor() as cursor:
+            cursor.execute(_ANSWERS, [self.id, self.position, step])
+            rows = cursor.fetchall()
+        return [
+            Recorded(step, page, json.loads(shown), json.loads(given))
+            for page, shown, given in rows
+        ]
+
     def journey(self) -> Journey:
         def earlier_values() -> Iterable[Json]:
             answers = Answer.objects.filter(
@@ -74,7 +87,13 @@ class Standing:
             return answers.order_by("position").values_list("given", flat=True)
 
         return Journey(
-            self.definition, self.seed, self.condition, self.block, earlier_values, self.newest
+            self.definition,
+            self.seed,
+            self.condition,
+            self.block,
+            earlier_values,
+            self.newest,
+            self._answers_to,
         )
 
 

@@ -46,7 +46,7 @@ def participate(request: HttpRequest, token: str) -> HttpResponse:
         )
 
     journey = standing.journey()
-    page, errors = journey.page(standing.position), {}
+    page, errors = journey.page(standing.position, form), {}
     if request.method == "POST":
         try:
             move = journey.answer(page, form, pages.seconds_on_page(form))

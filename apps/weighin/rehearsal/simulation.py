@@ -94,7 +94,7 @@ def _cast(study: Study, count: int, seed: int, tastes: Tastes | None) -> Iterato
     segments = [0] * count
     reversed_items = {item for scale in study.definition.scales.values() for item in scale.reversed}
     if step := study.definition.step_of_type(ModelChoice):
-        rows, drawn = planted_population(step.design, count, np.random.default_rng(seed))
+        rows, drawn = planted_population(step.task_design, count, np.random.default_rng(seed))
         planted = [dict(zip(step.metrics, row, strict=True)) for row in rows.tolist()]
         segments = drawn.tolist()
     for number in range(count):

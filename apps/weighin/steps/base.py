@@ -56,6 +56,10 @@ class Visit:
     known: Callable[[], Json]
     """Their answers to questions so far, and their level of each factor. May query the database."""
     words: Words
+    earlier: Callable[[str], Sequence[Recorded]] = lambda step: ()
+    """Their answers so far to one step. May query the database."""
+    posted: Form = field(default_factory=dict)
+    """The form, when this visit is an answer."""
     asks_everything: bool = False
     """For a researcher's preview, which shows questions whatever their `show_if`."""
 

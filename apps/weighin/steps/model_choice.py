@@ -4,18 +4,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from math import tanh
 from random import Random
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from django.template.loader import render_to_string
 from django.utils.safestring import mark_safe
 from pydantic import Field, ValidationInfo, WithJsonSchema, field_validator, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from weighin.errors import suggest
+from weighin.science.choices.adaptive import Questioner
 from weighin.science.choices.data import Choices
 from weighin.science.choices.identification import identify
 from weighin.science.metrics import METRICS, PUBLISHED_METRICS
+from weighin.science.task_pool import decode
 from weighin.science.tasks import Design, ImpossibleDesignError, draw_task, shuffled
+from weighin.steps.adaptive_plan import AdaptivePlan, make_plan
 from weighin.steps.base import (
     Column,
     Form,
@@ -82,6 +86,13 @@ class ModelChoice(Step):
     """Rows on which the two models differ."""
     shared_error_rate: Annotated[float, Field(ge=0, le=0.5)] = 0.0
     """The chance that both models are wrong on a row where they agree."""
+    design: Literal["random", "adaptive"] = "random"
+    """`adaptive` picks each task to [tell most about this person](adaptive.md)."""
+    random_tasks: Annotated[int, Field(ge=0)] = 2
+    """How many of an adaptive design's tasks are random, for checking."""
+    prior: Line | None = None
+    """For an adaptive design: the name of an earlier analysis's `summary.json`, to start from."""
+    plan: SkipJsonSchema[AdaptivePlan | None] = Field(None, validate_default=True)
 
     @classmethod
     def default_words(cls, words: Words) -> Json:
@@ -109,29 +120,68 @@ class ModelChoice(Step):
             raise ValueError(f"This cannot be more than the {info.data[total]} {total}. Lower it.")
         return count
 
+    @field_validator("plan", mode="before")
+    @classmethod
+    def _make_plan(cls, stored: Any, info: ValidationInfo) -> Any:
+        context, given = checking(info), info.data
+        if context is None:
+            return stored
+        if given.get("design") != "adaptive" or len(given) < len(cls.model_fields) - 1:
+            return None
+        design = Design(
+            tuple(given["metrics"]),
+            given["cases"],
+            given["disagreements"],
+            given["shared_error_rate"],
+        )
+        pilot = given["prior"] and (given["prior"], context.read(given["prior"]))
+        plan = make_plan(design, pilot)
+        if given["random_tasks"] >= given["tasks"]:
+            raise ValueError("No task is left to adapt. Lower “random_tasks”.")
+        if len(plan.pool) < given["tasks"]:
+            raise ValueError(
+                f"These counts allow only {len(plan.pool)} different tasks. Add cases or metrics."
+            )
+        return plan
+
     @model_validator(mode="after")
     def _separates_the_metrics(self, info: ValidationInfo) -> Self:
         if not checking(info):
             return self
         random = Random(0)
         try:
-            values = np.array([draw_task(self.design, random).values for _ in range(TRIAL_TASKS)])
+            values = np.array(
+                [draw_task(self.task_design, random).values for _ in range(TRIAL_TASKS)]
+            )
         except ImpossibleDesignError as error:
             raise ValueError(f"{error} Add cases or disagreements, or drop a metric.") from error
         everyone = [1] * TRIAL_TASKS
         found = identify(
             Choices.from_pairs(everyone, values[:, 0], values[:, 1], everyone, self.metrics)
         )
+        reasons = dict.fromkeys(found.constant, "it never differs between the two models") | {
+            one.attribute: f"it follows exactly from {' and '.join(one.partners)}"
+            for one in found.redundant
+        }
         report(
-            (("metrics",), f"With these counts “{name}” cannot be told from the rest. Remove it.")
-            for name in self.metrics
-            if name not in found.usable
+            (
+                ("metrics",),
+                f"With these counts “{name}” cannot be told from the rest: {reason}. Remove it.",
+            )
+            for name, reason in reasons.items()
         )
         return self
 
     @cached_property
-    def design(self) -> Design:
+    def task_design(self) -> Design:
         return Design(tuple(self.metrics), self.cases, self.disagreements, self.shared_error_rate)
+
+    @cached_property
+    def questioner(self) -> Questioner | None:
+        if (plan := self.plan) is None:
+            return None
+        mean, sd, moments = map(np.array, (plan.prior_mean, plan.prior_sd, plan.moments))
+        return Questioner(plan.differences, mean, sd, moments, self.random_tasks)
 
     def page_count(self) -> int:
         return self.tasks + self.repeats
@@ -142,14 +192,39 @@ class ModelChoice(Step):
             # From the first half where possible, so that the first answer is not fresh in mind.
             early = range(max(self.tasks // 2, self.repeats))
             source = shuffled(early, visit.random(self.id, "repeats"))[visit.page - self.tasks]
-        task = draw_task(self.design, visit.random(self.id, source))
+        random, pick = visit.random(self.id, source), self._pick(visit, source)
+        if self.plan and pick is not None:
+            task = decode(self.plan.pool[pick], self.task_design.metrics)
+            task = task.reordered(shuffled(range(self.cases), random))
+            task = task.swapped() if random.random() < 0.5 else task
+        else:
+            task = draw_task(self.task_design, random)
         task = task.swapped() if repeat else task
         return {
             "cases": task.cases,
             "predictions": task.predictions,
             "metrics": dict(zip(self.metrics, zip(*task.values, strict=True), strict=True)),
             "repeats": source + 1 if repeat else None,
-        }
+        } | ({} if pick is None else {"pick": pick})
+
+    def _pick(self, visit: Visit, task: int) -> int | None:
+        """The task's place in the adaptive pool, or None for a random task."""
+        questioner = self.questioner
+        if questioner is None or questioner.is_random(task, self.tasks):
+            return None
+        # The form says which task it showed, since two servers may round a close call differently.
+        claimed = posted(visit.posted, "_pick")
+        if claimed.isdecimal() and int(claimed[:9]) < len(questioner.differences):
+            return int(claimed[:9])
+        belief, used = questioner.prior(1), []
+        for _, page, shown, values in visit.earlier(self.id):
+            if page == task:
+                return int(shown["pick"])
+            pairs = np.array([[shown["metrics"][name] for name in self.metrics]])
+            belief = belief.after(pairs @ ((1, -1) if values["choice"] == 1 else (-1, 1)))
+            used += [shown["pick"]] if "pick" in shown else []
+        opening = np.array([visit.seed % 2**30])
+        return int(questioner.choose(belief, np.array([used], dtype=np.intp), opening)[0])
 
     @cached_property
     def _words(self) -> tuple[tuple[str, str], ...]:
@@ -177,6 +252,7 @@ class ModelChoice(Step):
             "counter": visit.words.say(
                 "counter", noun=visit.words["task"], number=visit.page + 1, total=self.page_count()
             ),
+            "pick": str(shown.get("pick", "")),
             "chosen": posted(form, "choice"),
             "rows": mark_safe("".join(html)),
         }

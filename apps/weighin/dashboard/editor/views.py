@@ -169,6 +169,8 @@ def _attach(request: StudyRequest, bench: Workbench, state: Json) -> None:
                 )
             if f"]({name})" not in state["text"]:
                 state["text"] = f"{state['text'].rstrip()}\n\n![{description}]({name})\n".lstrip()
+        elif suffix == ".json" and "prior" in state:
+            state["prior"] = name
         elif "stimuli" in state:
             state["stimuli"] = name
         else:

@@ -7,7 +7,7 @@ from weighin.studies.files import EXAMPLES, read_study
 from weighin.studies.models import Study
 
 # About as many as began each published study.
-REHEARSAL_SIZES = {"job-matching": 1100, "tweet-trust": 330}
+REHEARSAL_SIZES = {"job-matching": 1100, "job-matching-adaptive": 600, "tweet-trust": 330}
 
 
 class Command(serve.Command):
