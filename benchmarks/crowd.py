@@ -60,15 +60,18 @@ def fill(participants, slug="crowd"):
                 submission_id=f"'submission-' || (1000000000000 + {number})",
                 tallied="FALSE",
             )
-            for model in (Answer, Flag):
-                # SQLite keeps the order of cross joins, and would choose a slow one by itself.
-                _copy(
-                    model,
-                    f"FROM {people} one CROSS JOIN {people} twin CROSS JOIN {model._meta.db_table} old"
-                    f" WHERE one.study_id = {rehearsal.pk} AND old.participant_id = one.id"
-                    f" AND twin.study_id = {study.pk} AND twin.number = one.number + {before}",
-                    participant_id="twin.id",
-                )
+        with connection.cursor() as cursor:
+            cursor.execute("ANALYZE")
+        for model in (Answer, Flag):
+            # SQLite keeps the order of cross joins, and would choose a slow one by itself.
+            _copy(
+                model,
+                f"FROM {people} twin CROSS JOIN {people} one CROSS JOIN {model._meta.db_table} old"
+                f" WHERE twin.study_id = {study.pk} AND one.study_id = {rehearsal.pk}"
+                f" AND one.number = (twin.number - 1) % {originals} + 1"
+                " AND old.participant_id = one.id ORDER BY twin.id",
+                participant_id="twin.id",
+            )
         rehearsal.delete()
         lifecycle.mark_rejudged(study.pk)
         lifecycle.open_study(study)

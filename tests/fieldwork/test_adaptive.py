@@ -49,7 +49,9 @@ def test_the_next_task_follows_from_the_answer_and_sides_are_even():
         for choice in "12":
             journey = Journey(definition, seed)
             for position in (1, 2, 3):
-                journey.remember(journey.answer(page := journey.page(position), {"choice": [choice]}, None))
+                journey.remember(
+                    journey.answer(page := journey.page(position), {"choice": [choice]}, None)
+                )
             following.append(journey.page(4).shown["pick"])
         first, second = zip(*page.shown["metrics"].values(), strict=True)
         left.append((first > second, following[0] != following[1]))

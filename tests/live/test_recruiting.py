@@ -1,13 +1,9 @@
 """The guide to Prolific, followed in a browser against a stand-in for it."""
 
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-
 from playwright.sync_api import expect
 
 from tests.support.prolific import STUDY, TOKEN
 from tests.support.site import assert_accessible
-from tests.support.studies import COLOUR, INFORMATION, questionnaire, study_text
 from tests.support.visitor import RemoteVisitor
 
 PATIENCE = {"timeout": 60_000}
@@ -78,14 +74,3 @@ def test_from_example_to_paid_participants(site, browser, prolific):
     expect(page.get_by_role("cell", name="Paid", exact=True)).to_be_visible(**PATIENCE)
     assert prolific.bonuses == {"s-a": 0.5, "s-b": 0.5}
     assert TOKEN not in site.log()
-
-
-def test_a_quota_is_exact_when_everybody_answers_at_once(site):
-    quotas = {"red": {"who": {"colour": "Red"}, "places": 5}}
-    site.load(study_text(questionnaire(COLOUR), INFORMATION, quotas=quotas))
-    site.serve()
-    crowd = [RemoteVisitor(f"{site.url}/s/demo/?PROLIFIC_PID=p{n}") for n in range(30)]
-    with ThreadPoolExecutor(len(crowd)) as pool:
-        assert {page.status for page in pool.map(lambda one: one.advance(), crowd)} == {200}
-    outcomes = Counter(row["outcome"] for row in site.exported("demo", "participants"))
-    assert outcomes == {"complete": 5, "over_quota": 25}

@@ -20,15 +20,21 @@ from tests.support.studies import rows_of
 ROOT = Path(__file__).parents[2]
 
 
-def wait_for(condition, seconds=120):
+def wait_for(condition, seconds=120, pause=0.1):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "Gave up waiting"
-        time.sleep(0.1)
+        time.sleep(pause)
     return result
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 def assert_accessible(page):
+    page.wait_for_load_state()
     violations = Axe().run(page).response["violations"]
     assert [(found["id"], found["nodes"][0]["html"]) for found in violations] == []
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
@@ -40,8 +46,7 @@ class Site:
         self.program = [sys.executable, str(ROOT / "manage.py")]
         self.environment = os.environ | {"WEIGHIN_DATA_DIR": str(folder / "data")}
         self.database = f"weighin_live_{secrets.token_hex(4)}"
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
 
     def administer(self, statement):

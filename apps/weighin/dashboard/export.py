@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import messages
+from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
-from django.http import HttpResponse, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import redirect
 from django.urls import path
 
@@ -19,7 +20,7 @@ from weighin.exports.snapshot import Snapshot
 from weighin.exports.tidy import export_files, export_in_words
 from weighin.jobs.models import Job
 from weighin.studies.log import record
-from weighin.studies.models import Role
+from weighin.studies.models import Role, Study
 
 EXPORTED, FAILED = "exported", "export failed"
 BUSY = (
@@ -55,23 +56,24 @@ def download(request: StudyRequest) -> HttpResponseBase:
     if sending_already():
         messages.error(request, BUSY)
         return redirect("export", study.slug)
+    return data_download(study, request.user, options)
+
+
+def data_download(study: Study, user: User, options: dict[str, Any]) -> StreamingHttpResponse:
+    def failure_logged(chunks: Any) -> Iterator[bytes]:
+        """By now the client can be told only that the download broke off, and not why."""
+        try:
+            yield from chunks
+        except Exception as error:
+            reason = error if isinstance(error, InputError) else "The server's log has the details."
+            record(study, user, FAILED, str(reason))
+            raise
+
     files = export_files(Snapshot(study), **options)
-    record(study, request.user, EXPORTED, export_in_words(**options))
+    record(study, user, EXPORTED, export_in_words(**options))
     response = zip_download(f"{study.slug}-data", files)
-    response.streaming_content = _failure_logged(request, response.streaming_content)
+    response.streaming_content = failure_logged(response.streaming_content)
     return response
-
-
-def _failure_logged(request: StudyRequest, chunks: Any) -> Iterator[bytes]:
-    """By now the browser can be told only that the download broke off, and not why."""
-    try:
-        yield from chunks
-    except Exception as error:
-        reason = (
-            str(error) if isinstance(error, InputError) else "The server's log has the details."
-        )
-        record(request.study, request.user, FAILED, reason)
-        raise
 
 
 study_patterns = [path("", export, name="export"), path("data/", download, name="export-data")]

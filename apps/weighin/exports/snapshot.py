@@ -110,7 +110,7 @@ class Snapshot:
     def confirm_whole(self) -> None:
         """Call after reading. Only erasure can take away what the snapshot fixed."""
         last = self._everybody[-1].number if self._everybody else 0
-        left = self.study.participants.filter(is_test=False, number__lte=last).count()
+        left = judged(self.study).filter(number__lte=last).count()
         if left < len(self._everybody):
             raise InputError("A participant was erased while the data was being read. Try again.")
 

@@ -23,6 +23,7 @@ from weighin.fieldwork.arrival import (
 )
 from weighin.fieldwork.journey import Journey
 from weighin.fieldwork.links import preview_key
+from weighin.fieldwork.outages import surviving_outages
 from weighin.fieldwork.progress import find_standing
 from weighin.fieldwork.views import to_participant_page
 from weighin.platforms import recaptcha, signed_link
@@ -37,6 +38,7 @@ RESUME_DAYS = 30
 # Participants have no session to ride on, and their pages have to work without cookies.
 @csrf_exempt
 @require_http_methods(["GET", "HEAD", "POST"])
+@surviving_outages
 def enter(request: HttpRequest, slug: str) -> HttpResponse:
     study = get_object_or_404(Study.objects.select_related("version"), slug=slug)
     form: Form = dict(request.POST.lists())
@@ -146,7 +148,7 @@ def _consent_page(
         errors,
         action=request.get_full_path(),
         ticket=ticket,
-        version=study.version,
+        digest=study.digest,
         id_label=asks_id and definition.wording.say("id_label", platform=label),
         typed_id=posted(form, "_id"),
         is_test=arrival.is_test,

@@ -40,17 +40,32 @@ def _signature(milliseconds: str) -> str:
     ).hex()[:16]
 
 
-def seconds_on_page(form: Form) -> float | None:
+def _stamp(*moments: float) -> str:
+    milliseconds = "-".join(str(int(moment * 1000)) for moment in moments)
+    return f"{milliseconds}.{_signature(milliseconds)}"
+
+
+def _shown_and_answered(form: Form) -> list[float]:
     milliseconds, _, signature = posted(form, "_shown").partition(".")
     if not constant_time_compare(signature, _signature(milliseconds)):
-        return None
-    return round(time.time() - int(milliseconds) / 1000, 3)
+        return []
+    return [*(int(moment) / 1000 for moment in milliseconds.split("-")), time.time()][:2]
+
+
+def seconds_on_page(form: Form) -> float | None:
+    moments = _shown_and_answered(form)
+    return round(moments[1] - moments[0], 3) if moments else None
+
+
+def stopped_stamp(form: Form) -> str:
+    """Waiting for the server is not time spent on the page."""
+    moments = _shown_and_answered(form)
+    return _stamp(*moments) if moments else ""
 
 
 def step_page(
     definition: Definition, page: Page, form: Form, problems: Mapping[str, Phrase], **extra: object
 ) -> HttpResponse:
-    now = str(int(time.time() * 1000))
     errors = {
         name: definition.wording.say(key, **values) for name, (key, values) in problems.items()
     }
@@ -60,7 +75,7 @@ def step_page(
         "position": str(page.position),
         "percent": str(100 * page.position // len(definition.pages)),
         # A rejected form keeps its clock running.
-        "stamp": posted(form, "_shown") or f"{now}.{_signature(now)}",
+        "stamp": posted(form, "_shown") or _stamp(time.time()),
         "errors": errors,
         "summary": list(errors.items()),
         **extra,

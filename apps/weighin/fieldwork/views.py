@@ -7,6 +7,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 from weighin.fieldwork import pages, progress
 from weighin.fieldwork.links import personal_code
 from weighin.fieldwork.models import Outcome
+from weighin.fieldwork.outages import surviving_outages
 from weighin.steps.base import Form, RejectedError, posted
 from weighin.steps.images import IMAGE_TYPES
 from weighin.studies.models import VersionFile
@@ -26,6 +27,7 @@ def _standing(token: str) -> progress.Standing:
 # The token in the address does the work of a CSRF token.
 @csrf_exempt
 @require_http_methods(["GET", "HEAD", "POST"])
+@surviving_outages
 def participate(request: HttpRequest, token: str) -> HttpResponse:
     standing = _standing(token)
     ended = standing.outcome != Outcome.IN_PROGRESS
@@ -61,6 +63,7 @@ def participate(request: HttpRequest, token: str) -> HttpResponse:
         form,
         errors,
         action=request.path,
+        digest=standing.digest,
         can_withdraw=True,
         is_test=standing.is_test,
         notice=request.META.get("QUERY_STRING") == "saved"
@@ -70,6 +73,7 @@ def participate(request: HttpRequest, token: str) -> HttpResponse:
 
 @csrf_exempt
 @require_http_methods(["GET", "HEAD", "POST"])
+@surviving_outages
 def withdraw(request: HttpRequest, token: str) -> HttpResponse:
     standing = _standing(token)
     if request.method == "POST":

@@ -37,6 +37,11 @@ class Job(models.Model):
     def title(self) -> str:
         return self.kind.replace("_", " ").capitalize()
 
+    @property
+    def can_retry(self) -> bool:
+        """Work that sends money has to be confirmed afresh."""
+        return self.state == self.State.FAILED and "confirmed" not in self.arguments
+
     def inputs(self) -> dict[str, bytes]:
         return {file.name: bytes(file.content) for file in self.files.filter(is_input=True)}
 

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from weighin.errors import InputError
 from weighin.jobs.broker import RUN_JOB, celery_app
 from weighin.jobs.models import Job, JobFile
 from weighin.studies.models import Study
@@ -45,6 +46,13 @@ def enqueue(
     return job
 
 
+def retry(job: Job, user: User) -> Job:
+    """As a new job, with the same settings and files."""
+    if not job.can_retry:
+        raise InputError("Only work that has failed can be tried again, and never a payment.")
+    return enqueue(job.kind, job.arguments, study=job.study, user=user, inputs=job.inputs())
+
+
 def jobs_of(user: User) -> QuerySet[Job]:
     """Those of the user's studies, and their own that have no study."""
     jobs = Job.objects.filter(parent=None)
@@ -68,7 +76,7 @@ def release_dead() -> None:
         state=Job.State.RUNNING, touched_at__lt=timezone.now() - SILENT_FOR_DEAD
     )
     if dead.exists():
-        message = f"The worker stopped {MAX_ATTEMPTS} times on this job. It may be out of memory."
+        message = f"The worker stopped {MAX_ATTEMPTS} times on this job. It may be out of memory or disk space."
         dead.filter(attempt__gte=MAX_ATTEMPTS).update(state=Job.State.FAILED, message=message)
         dead.update(state=Job.State.QUEUED, touched_at=None, message="")
 

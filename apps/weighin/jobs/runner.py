@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from threading import Event, Thread
 from typing import Any, TypeVar
 
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -91,6 +91,9 @@ def run_job(job_id: int, handlers: Mapping[str, Handler]) -> None:
             _finish(run, handlers[job.kind](run), state=Job.State.DONE, progress=1, message="")
         except SupersededError:
             pass
+        except (OperationalError, InterfaceError):
+            # Not the job's fault. Once its heartbeat stops, it is queued again.
+            logger.exception("Job %s lost the database", job_id)
         except InputError as error:
             _finish(run, {}, state=Job.State.FAILED, message=str(error))
         except Exception as error:

@@ -61,7 +61,7 @@ def place(ledger: Ledger, kind: str, confirmed: str, user: User) -> Job:
     record(
         ledger.study, user, kind.replace("_", " "), f"{len(current.rows)} on {ledger.source.title}"
     )
-    arguments = {"source": ledger.source.key, "rows": current.rows}
+    arguments = {"source": ledger.source.key, "confirmed": current.rows}
     return enqueue(kind, arguments, study=ledger.study, user=user)
 
 
@@ -106,7 +106,7 @@ def _fetch(run: Run) -> Mapping[str, bytes]:
 
 def _approve(run: Run) -> Mapping[str, bytes]:
     ledger, connection = _fetched(run)
-    confirmed = set(run.job.arguments["rows"])
+    confirmed = set(run.job.arguments["confirmed"])
     run.progress(0.5, "Approving")
     still_due = [one for one in ledger.with_verdict("approve") if one.number in confirmed]
     connections.client(connection).approve([one.submission_id for one in still_due])
@@ -121,7 +121,7 @@ def _pay_bonuses(run: Run) -> Mapping[str, bytes]:
         )
     ledger, connection = _fetched(run)
     run.progress(0.5, "Paying")
-    bonuses.send(ledger, connection, run.job.arguments["rows"])
+    bonuses.send(ledger, connection, run.job.arguments["confirmed"])
     return {}
 
 

@@ -59,6 +59,12 @@ if _url := environ.get("DATABASE_URL"):
     if not _url.startswith(("postgres://", "postgresql://")):
         raise InputError("DATABASE_URL has to start with postgres://. Unset it to use SQLite.")
     _database = dict(dj_database_url.parse(_url))
+    # Compiling a query takes PostgreSQL longer than running any of ours.
+    _database["OPTIONS"] = {
+        "connect_timeout": 3,
+        "options": "-c jit=off",
+        **_database.get("OPTIONS", {}),
+    }
     if _password_file := environ.get("DATABASE_PASSWORD_FILE"):
         _database["PASSWORD"] = Path(_password_file).read_text().strip()
 elif not _database["NAME"].exists():

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 
 import weighin
 from weighin.errors import InputError
@@ -17,6 +18,7 @@ WEB_THREADS = 3
 GRACE_SECONDS = 5
 FAILED_START_SECONDS = 10
 WORKER = [sys.executable, "-m", "weighin.site.worker"]
+SUPERVISOR = "WEIGHIN_SUPERVISOR"
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -66,7 +68,7 @@ def supervise(commands: Sequence[Sequence[str]], announce: Callable[[], bool]) -
     """Runs until interrupted. `announce` is called until it returns true."""
     # `manage.py` finds the package through the path, which children have to inherit.
     paths = [str(Path(weighin.__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths), SUPERVISOR: str(os.getpid())}
 
     def start(command: Sequence[str]) -> tuple[subprocess.Popen[bytes], float]:
         return subprocess.Popen(
@@ -90,6 +92,31 @@ def supervise(commands: Sequence[Sequence[str]], announce: Callable[[], bool]) -
         pass
     finally:
         _stop([child for child, _ in children])
+
+
+def leave_when_orphaned() -> None:
+    """For a child. A killed parent cannot stop it, and it would hold the port and run old code."""
+    parent, supervisor = os.getppid(), int(os.environ.get(SUPERVISOR, "0"))
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            # The web server's own master stands between its workers and the supervisor.
+            if not _exists(supervisor):
+                os.kill(parent, signal.SIGTERM)
+                return
+            time.sleep(1)
+        os._exit(1)
+
+    if supervisor and os.name == "posix":
+        Thread(target=watch, daemon=True).start()
+
+
+def _exists(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    return True
 
 
 def _stop(children: Sequence[subprocess.Popen[bytes]]) -> None:

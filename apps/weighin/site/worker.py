@@ -10,6 +10,7 @@ import django
 from celery.exceptions import SecurityWarning
 
 from weighin.site.entry import prepare_environment
+from weighin.site.supervisor import leave_when_orphaned
 
 prepare_environment()
 django.setup()
@@ -56,6 +57,7 @@ if __name__ == "__main__":
         os.nice(5)
     # The warning is about running untrusted messages as root, and ours hold only a number.
     warnings.filterwarnings("ignore", category=SecurityWarning)
+    leave_when_orphaned()
     Thread(target=sweep, daemon=True).start()
     options = [
         "--pool=solo",

@@ -2,8 +2,10 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import resolve
 
 from weighin.site.entry import prepare_environment
+from weighin.site.supervisor import leave_when_orphaned
 
 prepare_environment()
+leave_when_orphaned()
 application = get_wsgi_application()
 # Import every view now, so that the first participant does not wait for it.
 resolve("/")

@@ -20,8 +20,9 @@ OPENING_TASKS, OPENINGS = 2, 16
 """The first tasks come from one of several slices of the pool, or all would see the same ones."""
 PRIOR_MEAN, PRIOR_SD = 0.5, 0.85
 """The default prior, per typical gap in each metric."""
-_FADING = 0.42
-"""How fast a task's information falls as its answer grows predictable."""
+_FADING = 0.2
+"""How fast a task's worth falls as its answer grows predictable. Its information falls twice as
+fast, but pure toss-ups could not expose someone who answers at random."""
 
 
 class Belief(NamedTuple):

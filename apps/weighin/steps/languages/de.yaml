@@ -99,3 +99,7 @@ unsigned_heading: Dieser Link ist abgelaufen
 unsigned_text: Bitte öffnen Sie die Studie erneut über Prolific.
 retired_heading: Dieser Link wird nicht mehr verwendet
 retired_text: Danke für Ihr Interesse.
+outage_heading: Der Server hat ein Problem
+outage_text: Ihre bisherigen Antworten sind gespeichert. Bitte versuchen Sie es gleich noch einmal.
+outage_answer: Ihre Antwort ist noch nicht gespeichert, liegt aber auf dieser Seite bereit. Bitte lassen Sie die Seite offen und versuchen Sie es gleich noch einmal.
+outage_button: Erneut versuchen

@@ -99,3 +99,7 @@ unsigned_heading: This link has expired
 unsigned_text: Please open the study again from Prolific.
 retired_heading: This link is no longer in use
 retired_text: Thank you for your interest.
+outage_heading: The server has a problem
+outage_text: Your earlier answers are saved. Please try again in a moment.
+outage_answer: Your answer is not saved yet, but this page still has it. Please keep it open, and try again in a moment.
+outage_button: Try again
