@@ -79,6 +79,9 @@ def refresh_stale_analyses() -> None:
 
 
 @transaction.atomic
-def request_rehearsal(study: Study, participants: int, seed: int = 0) -> Job:
+def request_rehearsal(
+    study: Study, participants: int, seed: int = 0, plant: Mapping[str, Any] | None = None
+) -> Job:
     underway = lifecycle.lock(study).jobs.filter(kind=REHEARSAL, state__in=Job.UNFINISHED).first()
-    return underway or enqueue(REHEARSAL, {"participants": participants, "seed": seed}, study=study)
+    arguments = {"participants": participants, "seed": seed, "plant": plant}
+    return underway or enqueue(REHEARSAL, arguments, study=study)

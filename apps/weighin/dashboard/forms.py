@@ -4,7 +4,6 @@ from django import forms
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 
-from weighin.rehearsal.simulation import MAX_PARTICIPANTS
 from weighin.science.work import MAX_SEED
 from weighin.steps.labelling import Labelling
 from weighin.studies.files import EXAMPLES, StudyFiles, check_uploaded, read_study
@@ -77,15 +76,6 @@ class CopyForm(forms.Form):
         origin = self.cleaned_data["origin"]
         version = self.own[origin].version if origin in self.own else None
         return files_of(version) if version else read_study(EXAMPLES[origin])
-
-
-class RehearsalForm(forms.Form):
-    participants = forms.IntegerField(
-        label="Simulated people", min_value=1, max_value=MAX_PARTICIPANTS, initial=300
-    )
-    seed = forms.IntegerField(
-        min_value=0, max_value=MAX_SEED, initial=0, help_text="Another seed gives other people."
-    )
 
 
 class SettingsForm(forms.Form):

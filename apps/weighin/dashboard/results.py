@@ -30,7 +30,7 @@ def _get_job(request: HttpRequest, job_id: int) -> Job:
     return get_object_or_404(jobs_of(cast(User, request.user)), pk=job_id)
 
 
-def _shown(job: Job | None) -> dict[str, object]:
+def shown_report(job: Job | None) -> dict[str, object]:
     names = [name for name in job.output_names() if name != FRAGMENT] if job else []
     return {
         "analysis": job,
@@ -65,7 +65,7 @@ def _study_page(
         exploratory=subject and is_exploratory(subject.arguments),
         stale=done and done.revision != study.revision,
         **_history(request),
-        **_shown(done),
+        **shown_report(done),
     )
 
 
@@ -92,7 +92,7 @@ def study_results(request: StudyRequest) -> HttpResponse:
 def _under_tabs(request: StudyRequest, done: Job | None, pending: Job | None) -> HttpResponse:
     job = cast(Job, done or pending)
     if job.kind != scheduling.STUDY_ANALYSIS:
-        return page(request, "results", job=pending, **_shown(done))
+        return page(request, "results", job=pending, **shown_report(done))
     return _study_page(request, done, pending, RerunForm(request.study, None, job.arguments))
 
 
@@ -102,7 +102,7 @@ def analysis_page(request: HttpRequest, job_id: int) -> HttpResponseBase:
     done, pending = (job, None) if job.state == Job.State.DONE else (None, job)
     if job.study:
         return _under_tabs(request, job.study.slug, done=done, pending=pending)
-    return render(request, "dashboard/results.html", {"job": pending} | _shown(done))
+    return render(request, "dashboard/results.html", {"job": pending} | shown_report(done))
 
 
 def _log_download(request: HttpRequest, job: Job, what: str) -> None:

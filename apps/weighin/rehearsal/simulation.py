@@ -3,9 +3,10 @@
 import secrets
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from random import Random
+from typing import Any
 
 import numpy as np
 from django.db import transaction
@@ -17,6 +18,7 @@ from weighin.fieldwork.assignment import Place, held_by
 from weighin.fieldwork.journey import Journey, Move, Page
 from weighin.fieldwork.models import Answer, Participant
 from weighin.fieldwork.progress import find_standing, store
+from weighin.rehearsal.effects import Effect, find_effect
 from weighin.science.choices.simulation import planted_population
 from weighin.science.work import Progress, ignore_progress
 from weighin.steps.base import Persona, RejectedError
@@ -47,9 +49,11 @@ def rehearse(
     seed: int = 0,
     tastes: Tastes | None = None,
     progress: Progress = ignore_progress,
+    plant: Mapping[str, Any] | None = None,
 ) -> Study:
-    """Replace the study's rehearsal."""
+    """Replace the study's rehearsal. `plant` holds the arguments of `find_effect`."""
     check_request(study, participants)
+    effect = find_effect(study.definition, **plant) if plant else None
     if tastes and participants > len(tastes):
         raise InputError(
             f"The tastes file has {len(tastes)} people, not {participants}. Ask for fewer."
@@ -60,9 +64,8 @@ def rehearse(
             progress(
                 number / participants, f"Simulating participant {number + 1} of {participants}"
             )
-        _take_part(
-            rehearsal, simulated, held, timedelta(hours=3) * (1 - number / participants) ** 2
-        )
+        earlier = timedelta(hours=3) * (1 - number / participants) ** 2
+        _take_part(rehearsal, simulated, effect, held, earlier)
     return rehearsal
 
 
@@ -86,13 +89,14 @@ def _empty_rehearsal(study: Study) -> Study:
 
 
 def _cast(study: Study, count: int, seed: int, tastes: Tastes | None) -> Iterator[Simulated]:
+    reversed_items = {item for scale in study.definition.scales.values() for item in scale.reversed}
     if tastes:
         for name, utilities in list(tastes.items())[:count]:
-            yield Simulated(name, Persona(Random(f"{seed}:{name}"), utilities=utilities))
+            random = Random(f"{seed}:{name}")
+            yield Simulated(name, Persona(random, utilities=utilities, reversed=reversed_items))
         return
     planted: list[dict[str, float]] = [{}] * count
     segments = [0] * count
-    reversed_items = {item for scale in study.definition.scales.values() for item in scale.reversed}
     if step := study.definition.step_of_type(ModelChoice):
         rows, drawn = planted_population(step.task_design, count, np.random.default_rng(seed))
         planted = [dict(zip(step.metrics, row, strict=True)) for row in rows.tolist()]
@@ -116,7 +120,11 @@ def _cast(study: Study, count: int, seed: int, tastes: Tastes | None) -> Iterato
 
 
 def _take_part(
-    rehearsal: Study, simulated: Simulated, held: Counter[Place], earlier: timedelta
+    rehearsal: Study,
+    simulated: Simulated,
+    effect: Effect | None,
+    held: Counter[Place],
+    earlier: timedelta,
 ) -> None:
     definition, random = rehearsal.definition, simulated.persona.random
     score = simulated.captcha_score if definition.captcha else None
@@ -126,6 +134,9 @@ def _take_part(
     admit(rehearsal, arrival, {"consent": ["yes"]}, token=token, seed=seed, seconds=None)
     standing = find_standing(token)
     assert standing is not None
+    if effect:
+        levels = definition.conditions[standing.condition]
+        simulated = replace(simulated, persona=effect.planted_in(simulated.persona, levels))
     journey = Journey(definition, seed, standing.condition, standing.block)
     pages = len(definition.pages)
     position, moves = standing.position, []

@@ -1,11 +1,12 @@
 """Label the same texts again, beside a system's verdict and its highlights."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from weighin.errors import suggest
+from weighin.science.planning.people import SLIP_RATE, USUAL_FOLLOWING
 from weighin.steps.base import (
     CONDITION,
     Column,
@@ -76,9 +77,11 @@ class AdvisedLabelling(LabelPages):
     def source(self) -> Labelling:
         return self._source
 
+    def system_for(self, levels: Mapping[str, str]) -> str:
+        return levels.get(self.system, self.system) or self._source.stimuli.systems[0]
+
     def show(self, visit: Visit) -> Json:
-        system = visit.levels.get(self.system, self.system) or self._source.stimuli.systems[0]
-        verdict = self.items(visit)[visit.page].verdicts[system]
+        verdict = self.items(visit)[visit.page].verdicts[self.system_for(visit.levels)]
         marks = {"faithful": verdict.faithful, "placebic": verdict.placebic, "none": []}
         kind = visit.levels.get(self.explanation, self.explanation)
         return super().show(visit) | {"advice": verdict.prediction, "marks": marks[kind]}
@@ -86,10 +89,12 @@ class AdvisedLabelling(LabelPages):
     def simulate(self, visit: Visit, shown: Json, persona: Persona) -> Form:
         """People warm to a system that agrees with them, and follow one that they have warmed to."""
         label = self.simulated_opinion(visit, shown, persona)
-        liking = sum(persona.impressions) / (len(persona.impressions) + 2)
-        persona.impressions.append(1 if label == shown["advice"] else -1)
-        chance = 0.015 if label == shown["advice"] else 0.2 + 0.25 * liking
-        changes = persona.random.random() < max(chance, 0.015)
+        agrees, following = label == shown["advice"], persona.following
+        if following is None:
+            liking = sum(persona.impressions) / (len(persona.impressions) + 2)
+            following = max(USUAL_FOLLOWING + 0.25 * liking, SLIP_RATE)
+            persona.impressions.append(1 if agrees else -1)
+        changes = persona.random.random() < (SLIP_RATE if agrees else following)
         return {
             "label": [next(other for other in self._source.labels if (other != label) == changes)]
         }

@@ -94,6 +94,10 @@ class Persona:
     """Rating items on which someone who is pleased answers low."""
     impressions: list[int] = field(default_factory=list)
     """1 for each time that a system agreed with them, and -1 for each time that it did not."""
+    attitudes: Mapping[str, float] = field(default_factory=dict)
+    """Planted for some rating items, as a share of the scale above its middle."""
+    following: float | None = None
+    """A planted chance of taking advice against their own label. With it they form no impressions."""
 
 
 class Column(NamedTuple):

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
+from weighin.science.planning.people import OWN_ACCURACY
 from weighin.science.tasks import shuffled
 from weighin.science.words import pieces
 from weighin.steps.base import (
@@ -25,8 +26,6 @@ from weighin.steps.base import (
 from weighin.steps.spec import Checking, Line, checking
 from weighin.steps.stimuli import Item, StimulusSet, read_stimuli
 from weighin.steps.wording import Phrase
-
-SIMULATED_ACCURACY = 0.8
 
 
 class LabelPages(Step):
@@ -88,7 +87,7 @@ class LabelPages(Step):
     def simulated_opinion(self, visit: Visit, shown: Json, persona: Persona) -> str:
         """The same in both rounds."""
         right = visit.random("opinion", shown["item"]).random() < (
-            SIMULATED_ACCURACY if persona.attentive else 0.5
+            OWN_ACCURACY if persona.attentive else 0.5
         )
         return next(label for label in self.source().labels if (label == shown["truth"]) == right)
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
+from weighin.science.planning.people import ATTITUDE_SD, ITEM_SD
 from weighin.steps.base import Column, Form, Json, Persona, RejectedError, posted
 from weighin.steps.questions import Question, shuffle_around_fixed
 from weighin.steps.spec import Line, Spec, UniqueName, checking, report
@@ -83,21 +84,12 @@ class Likert(Question):
     def simulate(self, persona: Persona) -> Form:
         top, random = len(self.points), persona.random
         liking = sum(persona.impressions) / max(len(persona.impressions), 1)
-        attitude = random.gauss(liking * top / 7, top / 8)
+        usual = random.gauss(liking / 7, ATTITUDE_SD)
         form = {}
         for row in self.rows:
-            point = min(
-                max(
-                    round(
-                        (top + 1) / 2
-                        + random.gauss(
-                            attitude * (-1 if row.id in persona.reversed else 1), top / 7
-                        )
-                    ),
-                    1,
-                ),
-                top,
-            )
+            attitude = persona.attitudes.get(row.id, usual)
+            felt = random.gauss(-attitude if row.id in persona.reversed else attitude, ITEM_SD)
+            point = min(max(round((top + 1) / 2 + top * felt), 1), top)
             if row.correct:
                 point = row.correct[0] if persona.attentive else row.correct[0] % top + 1
             form[row.id] = [str(point)]

@@ -1,5 +1,6 @@
 """The whole analysis of a set of choices."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
@@ -76,13 +77,8 @@ def analyze_choices(
 ) -> ChoiceAnalysis:
     """Run everything. The numbers depend on `seed`, and not on where `start` runs the parts."""
     _check_size(choices, segments)
-    identification = identify(choices)
-    if not identification.usable:
-        raise InputError("No attribute ever differs between the two alternatives of a task.")
-    columns, choices = choices.attributes, choices.only_attributes(identification.usable)
-    responding = describe_responding(choices)
-    # When all see the same tasks, keeping to one side can pass for a shared taste.
-    kept = ~responding.set_aside[choices.person]
+    columns = choices.attributes
+    identification, choices, responding, kept = _screen(choices)
     signal_p = signal_p_value(choices, kept)
 
     progress(0.1, "Looking for segments")
@@ -91,13 +87,11 @@ def analyze_choices(
     pooled, (found, signal) = fit_pooled(choices), searching()
 
     progress(0.5, "Estimating utilities")
-    estimating = start(partial(_estimate, choices, kept, found, seed))
+    estimating = start(partial(_estimate, choices, kept, found, signal, seed))
     batches = range(RESAMPLE_BATCHES if found.segment_of.max() else 0)
     resampling = [start(partial(_resample, choices, kept, found, seed, batch)) for batch in batches]
     predicting = start(partial(hold_out, choices, kept, found))
     estimates = estimating()
-    if signal == "absent":
-        estimates = replace(estimates, random=np.ones(len(estimates.random)), random_share=1.0)
 
     progress(0.65, "Checking stability and predictions")
     overlaps = [finish() for finish in resampling] or [np.full((1, 1), np.nan)]
@@ -125,6 +119,24 @@ def analyze_choices(
         forced_segments=segments,
         seed=seed,
     )
+
+
+def estimate_utilities(choices: Choices, seed: int = 0) -> tuple[Sequence[str], Estimates]:
+    """The usable attributes, and the very estimates of `analyze_choices` without all the rest."""
+    _, choices, _, kept = _screen(choices)
+    found, signal = _search(choices, kept, None, seed, signal_p_value(choices, kept))
+    return choices.attributes, _estimate(choices, kept, found, signal, seed)
+
+
+def _screen(choices: Choices) -> tuple[Identification, Choices, Responding, Booleans]:
+    """Drops the attributes that cannot be fitted, and marks the tasks to keep."""
+    identification = identify(choices)
+    if not identification.usable:
+        raise InputError("No attribute ever differs between the two alternatives of a task.")
+    choices = choices.only_attributes(identification.usable)
+    responding = describe_responding(choices)
+    # When all see the same tasks, keeping to one side can pass for a shared taste.
+    return identification, choices, responding, ~responding.set_aside[choices.person]
 
 
 def _check_size(choices: Choices, segments: int | None) -> None:
@@ -157,9 +169,14 @@ def _search(
     return found, "absent" if enough else "unknown"
 
 
-def _estimate(choices: Choices, kept: Booleans, found: Search, seed: int) -> Estimates:
+def _estimate(
+    choices: Choices, kept: Booleans, found: Search, signal: Signal, seed: int
+) -> Estimates:
     generator = np.random.default_rng([seed, 1])
-    return estimate(Standardised(choices, kept), found.best, found.segment_of, generator)
+    estimates = estimate(Standardised(choices, kept), found.best, found.segment_of, generator)
+    if signal == "absent":
+        return replace(estimates, random=np.ones(len(estimates.random)), random_share=1.0)
+    return estimates
 
 
 def _resample(choices: Choices, kept: Booleans, found: Search, seed: int, batch: int) -> Floats:

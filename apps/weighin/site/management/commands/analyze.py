@@ -1,10 +1,7 @@
-import os
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 
@@ -15,12 +12,12 @@ from weighin.analysis.of_studies import analyze_bundle, analyze_study
 from weighin.analysis.settings import checked_settings
 from weighin.science.choices.analysis import MAX_FORCED_SEGMENTS
 from weighin.site.commands import WeighinCommand, add_seed, migrate, whole_number
+from weighin.site.processes import local_workers
 from weighin.studies.lifecycle import find_study
 from weighin.studies.log import record
 from weighin.tables.folder import write_folder
 from weighin.tables.reader import read_file
 
-Result = TypeVar("Result")
 ROLES = ("choices", "attributes", "reliance", "scores", "demographics")
 
 
@@ -102,13 +99,7 @@ class Command(WeighinCommand):
         files = {
             role: (str(path), read_file(path)) for role in ROLES if (path := options.get(role))
         }
-        with ProcessPoolExecutor(min(os.cpu_count() or 1, 2)) as pool:
-            # The processes start now, before there is a database connection or much memory to inherit.
-            pool.submit(int)
-
-            def start(part: Callable[[], Result], /) -> Callable[[], Result]:
-                return pool.submit(part).result
-
+        with local_workers(most=2) as start:
             settings: dict[str, Any] = {
                 key: options[key] for key in ("segments", "seed") if key in options
             }

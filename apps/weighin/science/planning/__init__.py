@@ -1,0 +1,1 @@
+"""Simulates whole studies, to see what each size can show. Start at `power.simulate_grid`."""

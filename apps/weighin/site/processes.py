@@ -1,0 +1,23 @@
+"""Lets a command hand out parts of its work without a worker."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+
+from weighin.science.work import Result, Start
+
+
+@contextmanager
+def local_workers(most: int) -> Iterator[Start]:
+    pool = ProcessPoolExecutor(min(os.cpu_count() or 1, most))
+    # The processes start now, before there is a database connection or much memory to inherit.
+    pool.submit(int)
+
+    def start(part: Callable[[], Result], /) -> Callable[[], Result]:
+        return pool.submit(part).result
+
+    try:
+        yield start
+    finally:
+        pool.shutdown(cancel_futures=True)
