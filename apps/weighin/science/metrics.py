@@ -1,6 +1,6 @@
-"""Performance and fairness metrics of yes-or-no predictions on a small table of cases."""
+"""Performance and fairness metrics of yes-or-no predictions on a table of cases."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -32,6 +32,23 @@ class Tally:
         self.total = len(cases)
         self.negatives = self.total - sum(self.positives)
         self.true_negatives = self.negatives - sum(self.selected) + sum(self.hits)
+
+    @classmethod
+    def of_counts(cls, counts: Mapping[Case, tuple[int, int]]) -> "Tally":
+        """From how many cases there are of each kind, and how many of those were selected."""
+        tally = cls((), ())
+        for (group, qualified, outcome), pair in counts.items():
+            # Python's own integers, since the ratios multiply counts and NumPy's could overflow.
+            cases, selected = map(int, pair)
+            tally.members[group] += cases
+            tally.positives[group] += cases * outcome
+            tally.selected[group] += selected
+            tally.hits[group] += selected * outcome
+            tally.qualified_selected += selected * qualified
+            tally.total += cases
+            tally.negatives += cases * (1 - outcome)
+            tally.true_negatives += (cases - selected) * (1 - outcome)
+        return tally
 
 
 # A metric is a numerator and a denominator, so that equal fractions give equal floats.
@@ -92,6 +109,7 @@ METRICS = {
 }
 PUBLISHED_METRICS = tuple(METRICS)[:7]
 RAW_RATIOS = ("disparate_impact", "equal_opportunity")
+NEED_QUALIFICATION = ("counterfactual_fairness",)
 
 
 def measure(

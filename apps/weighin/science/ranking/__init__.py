@@ -1,0 +1,1 @@
+"""Which of some real models the people in a study would choose."""
