@@ -73,6 +73,7 @@ def pay_everybody(study):
 
 TITLE = "SecretTitle"
 TABLE = {"table": ("table.csv", "Participant id,Status\nSecretPid1,APPROVED\n")}
+CASES = "truth,protected,forest\n1,1,1\n1,0,1\n0,1,0\n0,0,1\n"
 BONUS = {"who": "complete", "amount": "1.00", "reason": "thanks"}
 JOBS = [
     *each("job_id", ["{analysis}", "{rehearsal_analysis}"], get=VIEWER),
@@ -129,6 +130,7 @@ ROUTES = {
     "erase": Route(post=OWNER, data={"confirm": "1"}),
     # Results and export
     "results": Route(VIEWER, EDITOR, data={"seed": 1}),
+    "ranking": Route(VIEWER, EDITOR, data={"table": ("cases.csv", CASES)}),
     "export": Route(VIEWER),
     "export-data": [Route(VIEWER, query="everyone=on"), Route(EDITOR, query="with_ids=on")],
     # Pay
@@ -175,6 +177,7 @@ ROUTES = {
     ],
     "api-overrule": Route(post=EDITOR, data={"decision": "exclude", "reason": "A bot"}),
     "api-analyses": Route(VIEWER, EDITOR, data={"seed": 1}),
+    "api-ranking": Route(VIEWER, EDITOR, delete=EDITOR),
     "api-export": [Route(VIEWER, query="everyone=true"), Route(EDITOR, query="with_ids=true")],
     "api-jobs": Route(ACCOUNT),
     "api-job": JOBS,

@@ -40,7 +40,7 @@ def test_from_content_warning_to_matrices(site, browser):
     assert (me["included"], me["understanding"], me["trust_predictability"]) == ("1", "1.0", "3.0")
 
     site.sign_in(page)
-    wait_for(lambda: site.job_states() == ["done"] * 4)
+    wait_for(lambda: site.job_states() == ["done"] * 6)
     for path in (
         "studies/tweet-trust/",
         "stimuli/",

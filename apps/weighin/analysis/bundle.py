@@ -15,6 +15,7 @@ from weighin.analysis.document import Origin, versions
 from weighin.analysis.of_files import File
 from weighin.analysis.pooling import Pooled
 from weighin.analysis.questions import Asked
+from weighin.analysis.ranking.shortlist import SHORTLIST, Shortlist
 from weighin.analysis.settings import settings_in_words
 from weighin.errors import InputError
 from weighin.fieldwork.counts import Attrition
@@ -55,6 +56,7 @@ class Manifest(BaseModel):
     questions: list[Asked]
     materials: list[Note]
     cautions: list[str]
+    ranks_models: bool = False
 
     @property
     def settings(self) -> Json:
@@ -102,6 +104,16 @@ class Bundle:
         """None if the study had no rows for it."""
         path = f"data/{name}.csv"
         return (path, self._read(path)) if name in self.manifest.tables else None
+
+    def shortlist(self) -> Shortlist | None:
+        if not self.manifest.ranks_models:
+            return None
+        try:
+            return Shortlist.model_validate_json(self._read(SHORTLIST))
+        except ValidationError as error:
+            raise InputError(
+                f"{self.name}: {SHORTLIST} is damaged. Download the bundle again."
+            ) from error
 
     def verdict(self, tables: Mapping[str, bytes]) -> str:
         """How these results compare with the original ones."""
@@ -158,6 +170,7 @@ def readme(manifest: Manifest) -> str:
         "data/          The tables that the analysis read, described in data/codebook.csv",
         "expected/      The tables that it wrote",
         "study/         The study file of each version, with its tables",
+        *[f"{SHORTLIST}  The metrics of the models that were ranked"] * manifest.ranks_models,
         "",
         "Left out: platform ids, free text, completion codes, return addresses, testers' ids,",
         "end pages, and the study file's comments. Rare answers can still identify someone, so",

@@ -9,6 +9,7 @@ from weighin.analysis.bundle import MANIFEST, Manifest, readme
 from weighin.analysis.document import versions
 from weighin.analysis.pooling import pooled_versions
 from weighin.analysis.questions import Asked
+from weighin.analysis.ranking.shortlist import SHORTLIST
 from weighin.analysis.settings import DEPARTURES, SHORT_DIGEST, rules_of
 from weighin.exports import tidy
 from weighin.exports.scoring import Scoring
@@ -20,7 +21,7 @@ from weighin.science.work import Progress
 from weighin.steps.base import Column, Json
 from weighin.studies.definition import Definition
 from weighin.studies.materials import material_notes
-from weighin.studies.models import Study
+from weighin.studies.models import CandidateModels, Study
 from weighin.tables.folder import Files
 from weighin.tables.reader import MISSING
 from weighin.tables.writer import csv_chunks
@@ -53,6 +54,9 @@ def bundle_files(study: Study, settings: Json, progress: Progress) -> Files:
     definition, pooled = snapshot.definition, pooled_versions(snapshot)
     begun = {person.digest: person.definition for person in snapshot.included}
     fates = Counter((one.status, one.exclusion, one.condition) for one in snapshot.people)
+    ranked = CandidateModels.objects.filter(study=study).first()
+    if ranked:
+        yield SHORTLIST, [ranked.content.encode()]
     manifest = Manifest(
         title=definition.title,
         rehearsal=bool(study.rehearsal_of_id),
@@ -72,6 +76,7 @@ def bundle_files(study: Study, settings: Json, progress: Progress) -> Files:
         questions=_questions(snapshot, [begun[one.digest] for one in pooled if one.included]),
         materials=material_notes(begun.values()),
         cautions=cautions,
+        ranks_models=bool(ranked),
     )
     yield MANIFEST, [manifest.model_dump_json(indent=2).encode()]
     yield "README.txt", [readme(manifest).encode()]

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 
+from django.db import transaction
+
 from weighin.analysis import scheduling
 from weighin.analysis.document import Origin, Section, Text
 from weighin.analysis.of_files import File, analyze_choice_files, analyze_reliance_files
 from weighin.analysis.of_studies import analyze_study
 from weighin.analysis.planning import jobs as planning
+from weighin.analysis.ranking.storing import example_shortlist, replace_shortlist
 from weighin.analysis.stimuli.corpus import DAVIDSON, fetch_davidson, read_corpus
 from weighin.analysis.stimuli.report import STIMULI_FILE, run_stimuli
 from weighin.fieldwork.versions import swap_table
@@ -63,7 +66,15 @@ def _stimuli(run: Run) -> Mapping[str, bytes]:
 
 def _rehearsal(run: Run) -> Mapping[str, bytes]:
     assert run.job.study is not None
-    scheduling.close_study(rehearse(run.job.study, **run.job.arguments, progress=run.progress))
+    given = dict(run.job.arguments)
+    with_models = given.pop("example_models", False)
+    rehearsal = rehearse(run.job.study, **given, progress=run.progress)
+    shortlist = example_shortlist(rehearsal) if with_models else None
+    # Together, so that one analysis serves both.
+    with transaction.atomic():
+        scheduling.close_study(rehearsal)
+        if shortlist:
+            replace_shortlist(rehearsal, shortlist)
     return {}
 
 

@@ -5,7 +5,7 @@ from math import inf
 
 from weighin.analysis.attributes import read_attributes
 from weighin.analysis.choices.inputs import read_choices
-from weighin.analysis.choices.run import run_choices
+from weighin.analysis.choices.run import Sequel, run_choices
 from weighin.analysis.conditions.inputs import Scores, Trials, read_scores, read_trials
 from weighin.analysis.conditions.report import Background, conditions_report
 from weighin.analysis.conditions.sample import build_sample
@@ -27,6 +27,7 @@ def analyze_choice_files(
     seed: int,
     start: Start,
     progress: Progress,
+    sequel: Sequel | None = None,
 ) -> Report:
     """Takes `choices`, and `attributes` if given, out of `files`, to free their memory."""
     choices = read_choices(*files.pop("choices"))
@@ -36,7 +37,14 @@ def analyze_choice_files(
         else {}
     )
     return run_choices(
-        choices, attributes, origin, segments=segments, seed=seed, start=start, progress=progress
+        choices,
+        attributes,
+        origin,
+        segments=segments,
+        seed=seed,
+        start=start,
+        progress=progress,
+        sequel=sequel,
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from weighin.analysis.attributes import read_attributes
 from weighin.analysis.bundle import BUNDLE, Bundle, Manifest, add_results
+from weighin.analysis.choices.run import Sequel
 from weighin.analysis.conditions.inputs import read_scores, read_trials
 from weighin.analysis.conditions.people import attrition_blocks
 from weighin.analysis.conditions.report import Background, conditions_report
@@ -19,8 +20,11 @@ from weighin.analysis.gathering import WITHOUT_EXCLUSIONS, bundle_files
 from weighin.analysis.of_files import analyze_choice_files
 from weighin.analysis.pooling import pooling_blocks, pooling_cautions
 from weighin.analysis.questions import question_blocks, question_files, summarise
+from weighin.analysis.ranking.report import ranking_report
+from weighin.analysis.ranking.result import rank_shortlist
 from weighin.analysis.settings import departures_in_words
 from weighin.analysis.wording import listed
+from weighin.science.choices.analysis import ChoiceAnalysis
 from weighin.science.scales import cronbach_alpha
 from weighin.science.work import Progress, Start
 from weighin.steps.base import Json
@@ -90,6 +94,7 @@ def _fitted(bundle: Bundle, start: Start, progress: Progress) -> Report:
                 seed=manifest.seed,
                 start=start,
                 progress=progress,
+                sequel=_ranking(bundle, progress),
             )
         )
     if sample := _sample(bundle):
@@ -105,6 +110,18 @@ def _fitted(bundle: Bundle, start: Start, progress: Progress) -> Report:
     )
     losses = Section("Attrition by condition", attrition_blocks(manifest.attrition))
     return report._replace(sections=[*report.sections, losses])
+
+
+def _ranking(bundle: Bundle, progress: Progress) -> Sequel | None:
+    if (shortlist := bundle.shortlist()) is None:
+        return None
+
+    def rank(analysis: ChoiceAnalysis) -> Report:
+        progress(0.92, "Ranking the models")
+        _, choices = bundle.table("choices") or ("", b"")
+        return ranking_report(rank_shortlist(shortlist, choices, analysis))
+
+    return rank
 
 
 def _sample(bundle: Bundle, suffix: str = "") -> Sample | None:

@@ -80,8 +80,15 @@ def refresh_stale_analyses() -> None:
 
 @transaction.atomic
 def request_rehearsal(
-    study: Study, participants: int, seed: int = 0, plant: Mapping[str, Any] | None = None
+    study: Study,
+    participants: int,
+    seed: int = 0,
+    plant: Mapping[str, Any] | None = None,
+    *,
+    example_models: bool = False,
 ) -> Job:
     underway = lifecycle.lock(study).jobs.filter(kind=REHEARSAL, state__in=Job.UNFINISHED).first()
     arguments = {"participants": participants, "seed": seed, "plant": plant}
+    if example_models:
+        arguments["example_models"] = True
     return underway or enqueue(REHEARSAL, arguments, study=study)

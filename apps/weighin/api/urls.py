@@ -7,6 +7,7 @@ from weighin.api import (
     jobs,
     lifecycle,
     participants,
+    ranking,
     reference,
     studies,
     versions,
@@ -36,6 +37,7 @@ _study = [
         "participants/<int:number>/overrule/", participants.Overrule.as_view(), name="api-overrule"
     ),
     path("analyses/", analyses.Analyses.as_view(), name="api-analyses"),
+    path("ranking/", ranking.Ranking.as_view(), name="api-ranking"),
     path("export/", exports.Export.as_view(), name="api-export"),
 ]
 urlpatterns = [

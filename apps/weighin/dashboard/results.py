@@ -17,9 +17,11 @@ from weighin.analysis.document import FRAGMENT, as_png, for_download
 from weighin.analysis.settings import is_exploratory, settings_in_words
 from weighin.dashboard.access import StudyRequest, page, study_view
 from weighin.dashboard.downloads import attachment, zip_download
+from weighin.dashboard.ranking import ranking
 from weighin.dashboard.rerun_form import RerunForm
 from weighin.jobs.models import Job
 from weighin.jobs.queue import jobs_of
+from weighin.steps.model_choice import ModelChoice
 from weighin.studies.log import record
 from weighin.studies.models import Role
 
@@ -58,6 +60,7 @@ def _study_page(
         request,
         "results",
         form=form,
+        can_rank=study.definition.step_of_type(ModelChoice) is not None,
         job=pending,
         main=scheduling.latest_analysis(study, state=Job.State.DONE),
         subject=subject,
@@ -134,7 +137,10 @@ def analysis_archive(request: HttpRequest, job_id: int) -> StreamingHttpResponse
     )
 
 
-study_patterns = [path("", study_results, name="results")]
+study_patterns = [
+    path("", study_results, name="results"),
+    path("ranking/", ranking, name="ranking"),
+]
 job_patterns = [
     path("", analysis_page, name="analysis"),
     path("all.zip", analysis_archive, name="analysis-archive"),

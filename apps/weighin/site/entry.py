@@ -21,6 +21,7 @@ Weigh-in runs studies of how people judge machine-learning models.
   pay        Match a platform's table, and list whom to pay
   export     Write a study's tidy tables
   analyze    Analyse a file of choices or of reliance trials, or a study
+  rank       Choose among your models by what a study found that people prefer
   stimuli    Build classifiers, explanations and subsets from a corpus
 
 Add --help to a command for its options. `weighin help` lists Django's own commands too."""

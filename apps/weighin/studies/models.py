@@ -81,6 +81,13 @@ class VersionFile(models.Model):
     fingerprint = models.CharField(max_length=64, blank=True, default="", db_index=True)
 
 
+class CandidateModels(models.Model):
+    """The metrics of the models that the study's analyses rank. The cases are not kept."""
+
+    study = models.OneToOneField(Study, models.CASCADE, related_name="+")
+    content = models.TextField()
+
+
 class Event(models.Model):
     """A line of the log. It outlives its study and its author's account."""
 

@@ -1,14 +1,19 @@
 """From choices to result files. The command and the dashboard both come through here."""
 
+from collections.abc import Callable
+
 from weighin.analysis.choices.findings import cautions, verdict
 from weighin.analysis.choices.outputs import result_files
 from weighin.analysis.choices.report import sections
 from weighin.analysis.document import Origin, Report
 from weighin.analysis.wording import people
-from weighin.science.choices.analysis import analyze_choices
+from weighin.science.choices.analysis import ChoiceAnalysis, analyze_choices
 from weighin.science.choices.data import Choices
 from weighin.science.choices.lift import Attributes
 from weighin.science.work import Progress, Start
+
+Sequel = Callable[[ChoiceAnalysis], Report]
+"""Makes more of the fit. Its sections follow the findings."""
 
 
 def run_choices(
@@ -20,6 +25,7 @@ def run_choices(
     seed: int,
     start: Start,
     progress: Progress,
+    sequel: Sequel | None = None,
 ) -> Report:
     analysis = analyze_choices(
         choices, attributes, segments=segments, seed=seed, start=start, progress=progress
@@ -32,6 +38,10 @@ def run_choices(
             f"{len(unknown):,} of {people(len(choices.participants))}, such as “{unknown[0]}”, have no "
             "attribute values and are left out of the lifts."
         )
+    findings, *rest = sections(analysis, origin, notes)
+    more = sequel(analysis) if sequel else Report([])
     return Report(
-        sections(analysis, origin, notes), result_files(analysis), [verdict(analysis), *notes]
+        [findings, *more.sections, *rest],
+        {**result_files(analysis), **more.tables},
+        [verdict(analysis), *notes, *more.headlines],
     )

@@ -15,7 +15,9 @@ _TRUTH = "truth actual label y y_true outcome target ground_truth true_label act
 _PROTECTED = "protected protected_group is_protected"
 _GROUP = "group protected_attribute sensitive sensitive_attribute sensitive_feature"
 _QUALIFIED = "qualified is_qualified qualification qualifying qualifying_attribute"
-_ID = re.compile(r"(.*_)?(id|uuid|index|idx)|id_.*|unnamed:_\d+|#|(row|case|record)(_?(no|number))?")
+_ID = re.compile(
+    r"(.*_)?(id|uuid|index|idx)|id_.*|unnamed:_\d+|#|(row|case|record)(_?(no|number))?"
+)
 _MODEL = re.compile(r"score|pred|prob|logit|model|margin|decision|classifier")
 
 
@@ -94,7 +96,9 @@ def facts_of(step: ModelChoice, naming: Naming) -> list[Fact]:
     signed = headings(_PROTECTED, group.protected, f"is {group.protected}")
     # A column of the researcher's choosing, such as “sex” or “white”, says nothing of its coding.
     unsigned = tuple(
-        name for name in headings(_GROUP, group.label, naming.protected) if name and name not in signed
+        name
+        for name in headings(_GROUP, group.label, naming.protected)
+        if name and name not in signed
     )
     return [
         Fact(

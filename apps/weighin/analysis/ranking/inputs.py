@@ -51,7 +51,9 @@ class _FactColumn:
         if word in self.meanings:
             return self.meanings[word]
         if word in MISSING:
-            raise self.table.problem(row, f"“{self.heading}” is empty. Fill it in, or remove the row.")
+            raise self.table.problem(
+                row, f"“{self.heading}” is empty. Fill it in, or remove the row."
+            )
         if fact.given_yes and len(self.meanings) == 1:
             return self.meanings.setdefault(word, False)
         if fact.given_yes:
@@ -61,7 +63,9 @@ class _FactColumn:
                 f"Use “{fact.yes}” and “{fact.no}”, or, if the column has two values of its own, "
                 f"say which means “{fact.yes}” with --{fact.role}-value."
             )
-        raise self.table.problem(row, f"it is not clear what “{shown}” in “{self.heading}” means. {remedy}")
+        raise self.table.problem(
+            row, f"it is not clear what “{shown}” in “{self.heading}” means. {remedy}"
+        )
 
     def values(self) -> Booleans:
         values = np.frombuffer(self._values, dtype=bool)
@@ -138,7 +142,7 @@ def read_cases(name: str, data: bytes, step: ModelChoice, naming: Naming) -> Sho
         for column in described:
             column.extend(rows, columns[column.place])
         for place, buffer in buffers.items():
-            buffer += reader.read(headings[place], rows, columns[place]).tobytes()
+            buffer.extend(reader.read(headings[place], rows, columns[place]).tobytes())
     models = {headings[place]: np.frombuffer(buffer) for place, buffer in buffers.items()}
     if not naming.models:
         for heading in [one for one in models if _counts_rows(one, models[one])]:
@@ -176,10 +180,14 @@ def _model_places(
     naming: Naming,
 ) -> tuple[list[int], list[str]]:
     """The columns that may be models, and why each other one is not."""
-    named, ignored = (places_of(table.name, one, headings) for one in (naming.models, naming.ignore))
+    named, ignored = (
+        places_of(table.name, one, headings) for one in (naming.models, naming.ignore)
+    )
     taken = {column.place for column in described}
     if clash := named & (taken | ignored):
-        raise InputError(f"{table.name}: “{headings[min(clash)]}” cannot also be a model. Take it out of --models.")
+        raise InputError(
+            f"{table.name}: “{headings[min(clash)]}” cannot also be a model. Take it out of --models."
+        )
     about_cases = {heading for fact in facts_of(step, naming) for heading in fact.headings}
     probe = _ModelColumns(table, [], meanings)
     places, skipped = [], []

@@ -28,7 +28,11 @@ def example_cases(seed: int = 0) -> dict[str, Floats]:
         ("Logistic without referrals", LogisticRegression(), features[:, :2]),
         ("Random forest", forest, features),
     ):
-        columns[name] = model.fit(seen[training], hired[training]).predict_proba(seen[held_out])[:, 1]
+        columns[name] = model.fit(seen[training], hired[training]).predict_proba(seen[held_out])[
+            :, 1
+        ]
     tree = DecisionTreeClassifier(max_depth=2, random_state=seed)
-    columns["Small tree"] = tree.fit(features[training], hired[training]).predict(features[held_out])
+    columns["Small tree"] = tree.fit(features[training], hired[training]).predict(
+        features[held_out]
+    )
     return {name: np.asarray(column, dtype=float) for name, column in columns.items()}

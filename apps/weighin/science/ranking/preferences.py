@@ -68,9 +68,7 @@ def draw_preferences(
     likelihood = Likelihood(_sampled_blocks(data, generator), fitted.components)
     # In opposite pairs, so that the draws are centred on the fit.
     steps = generator.standard_normal(((draws + 1) // 2, len(root))) @ root.T
-    drawn = [
-        _draw(likelihood, fitted.moved(step), generator) for step in [*steps, *-steps][:draws]
-    ]
+    drawn = [_draw(likelihood, fitted.moved(step), generator) for step in [*steps, *-steps][:draws]]
     utilities, component, weights = map(np.array, zip(*drawn, strict=True))
     return Preferences(
         choices.attributes,

@@ -141,7 +141,9 @@ def _votes(scorer: _Scorer, preferences: Preferences, seed: int) -> Floats:
     """(candidates, voters), by stratified sampling in proportion to the weights."""
     edges = preferences.weights.ravel().cumsum()
     marks = (np.arange(VOTERS) + np.random.default_rng([seed, 4]).random(VOTERS)) / VOTERS
-    voters = preferences.utilities.reshape(len(edges), -1)[np.searchsorted(edges, marks * edges[-1])]
+    voters = preferences.utilities.reshape(len(edges), -1)[
+        np.searchsorted(edges, marks * edges[-1])
+    ]
     return np.ascontiguousarray(scorer.scores(voters).T, dtype=np.float32)
 
 

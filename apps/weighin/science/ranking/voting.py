@@ -27,7 +27,7 @@ def majority_winners(margins: Integers) -> Integers:
     strength = np.maximum(margins[np.ix_(members, members)], 0)
     for through in range(len(members)):
         np.maximum(strength, np.minimum(strength[:, [through]], strength[through]), out=strength)
-    return members[(strength >= strength.T).all(axis=1)]
+    return np.asarray(members[(strength >= strength.T).all(axis=1)])
 
 
 def pareto_front(gains: Floats) -> Booleans:
