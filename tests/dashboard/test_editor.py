@@ -147,6 +147,53 @@ def test_two_people_editing_one_step_lose_nothing(researcher, colleague):
     assert text_of(files_of(find_study("demo").version)).startswith("# A remark")
 
 
+def test_a_step_removed_meanwhile_comes_back_whole(researcher, colleague):
+    open_study(questionnaire(COLOUR), INFORMATION)
+    form = OpenForm(researcher, f"{DESIGN}steps/survey/")
+    colleague.post(DESIGN, {"action": "remove survey"})
+    assert "It is back" in form.send({"f.title": "Mine"}).html
+    assert (definition().steps[2].title, list(definition().columns)) == ("Mine", ["colour"])
+
+
+def test_like_wording_gets_ids_of_its_own(researcher):
+    open_study(INFORMATION)
+    for _ in range(2):
+        form = OpenForm(researcher, f"{DESIGN}steps/?type=questionnaire")
+        form = form.send({"f.questions:new": "text", "action": "add f.questions"})
+        form.send({"f.title": "Version", "f.questions.0.text": "公平?"})
+    assert [step.id for step in definition().steps[2:]] == ["version_2", "version_3"]
+    assert list(definition().columns) == ["item", "item_2"]
+
+
+def test_a_draft_says_why_it_waits_and_holds_back_the_opening(researcher):
+    study = open_study(LOANS)
+    arrive().advance()
+    researcher.post("/studies/demo/pause/")
+    page = OpenForm(researcher, f"{DESIGN}steps/loans/").send({"f.group.protected": "Tenant"}).html
+    assert "Its cases were “Woman” or “Man”" in page
+    assert "not in the study yet" in researcher.get(f"{DESIGN}print/").text
+    researcher.post("/studies/demo/open/")
+    assert (find_study("demo").state, find_study("demo").digest) == ("paused", study.digest)
+
+
+def test_answers_are_exported_with_every_wording_that_they_were_given_to(researcher):
+    study = open_study(questionnaire(COLOUR))
+    arrive().advance()
+    form = OpenForm(researcher, f"{DESIGN}steps/survey/")
+    assert "already answered colour" in form.send({"f.questions.0.text": "Party?"}).html
+    (row,) = [row for row in exported(study)["codebook.csv"] if row["column"] == "colour"]
+    assert row["wording"] == "Party? [in another version: Colour?]"
+
+
+def test_two_images_of_one_name_stay_apart(researcher):
+    open_study(INFORMATION, INFORMATION | {"id": "other"})
+    for step, content in (("about", PNG), ("other", PNG + b"other")):
+        OpenForm(researcher, f"{DESIGN}steps/{step}/").send(
+            attachment=upload("chart.png", content), description="Chart"
+        )
+    assert len({step.text for step in definition().steps[1:]}) == 2
+
+
 def test_the_yaml_view_marks_faulty_lines_and_a_live_edit_shows_its_difference(researcher):
     open_study(LOANS)
     (under_way := arrive()).advance(1)

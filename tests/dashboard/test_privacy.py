@@ -70,6 +70,7 @@ def test_erasing_someone_leaves_nothing_of_them_and_later_imports_do_not_bring_i
         row["participant"] for row in rows_of(latest_analysis(study).output("utilities.csv"))
     ] == ["1"]
     researcher.post(f"{BASE}open/")
+    assert arrive("id-two").page.action is None
     arrive("id-three").advance()
     assert [row["participant"] for row in exported(study)["participants.csv"]] == ["1", "3"]
 

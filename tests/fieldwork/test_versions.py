@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import pytest
 
 from tests.support.studies import (
@@ -41,7 +43,7 @@ def test_stored_codes_cannot_change_their_meaning(steps, message):
     open_study(LOANS, questionnaire(GRID))
     arrive().advance()
     load_study(
-        "demo", checked(LOANS, questionnaire(GRID | {"points": ["Low", "Middling", "High"]}))
+        "demo", checked(LOANS, questionnaire(GRID | {"points": ["Low", "MID", "High"]}))
     )
     with pytest.raises(InputError, match=message):
         load_study("demo", checked(*steps))
@@ -72,3 +74,19 @@ def test_the_newest_contradiction_rules_hold_for_everybody():
     midway.advance(1)
     assert excluded_under("Red") == ["contradiction"] * 2
     assert excluded_under("Blue") == [""] * 2
+
+
+@pytest.mark.parametrize(
+    ("points", "accepted"),
+    [
+        (["Disagree", "Agree"], True),
+        (["Fully agree", "Fully disagree"], False),
+        (["Agreed", "Disagreed"], False),
+    ],
+)
+def test_rating_points_can_be_corrected_but_not_reworded(points, accepted):
+    grid = {"type": "likert", "id": "grid", "text": "Rate", "rows": [{"id": "row", "text": "It"}]}
+    open_study(questionnaire(grid | {"points": ["Disagre", "agree"]}))
+    arrive().advance()
+    with nullcontext() if accepted else pytest.raises(InputError, match="change their meaning"):
+        assert open_study(questionnaire(grid | {"points": points})).versions.count() == 2

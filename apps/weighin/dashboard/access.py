@@ -11,6 +11,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, Ht
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from weighin.dashboard.models import Draft
 from weighin.errors import InputError
 from weighin.studies.models import Role, Study
 from weighin.studies.recruitment import Recruitment
@@ -87,9 +88,14 @@ def page(request: StudyRequest, template: str, **context: object) -> HttpRespons
         "tabs": tabs,
         "tab": request.tab,
         "can_edit": request.role >= Role.EDITOR,
+        "has_draft": has_draft(request),
         "is_owner": request.role >= Role.OWNER,
     }
     return render(request, f"dashboard/{template}.html", frame | context)
+
+
+def has_draft(request: StudyRequest) -> bool:
+    return Draft.objects.filter(study=request.study, user=request.user).exists()
 
 
 def source_of(study: Study, key: str) -> Recruitment:

@@ -10,14 +10,17 @@ from weighin.dashboard.editor.derivation import label_for, step_widgets
 from weighin.dashboard.editor.drafts import Workbench
 from weighin.dashboard.editor.entries import rearrange
 from weighin.dashboard.edits import announce, edit_of, note_conflict
+from weighin.dashboard.history import difference
 from weighin.dashboard.staging import preview_then_apply
 from weighin.errors import InputError
 from weighin.fieldwork.editing import Edit
 from weighin.fieldwork.versions import swap_table
 from weighin.steps.labelling import Labelling
 from weighin.studies.files import MistakesError
+from weighin.studies.lifecycle import files_of
 from weighin.studies.materials import material_notes, swappable_tables
 from weighin.studies.models import Role
+from weighin.studies.rewriting import text_of
 from weighin.tables.reader import encoding_of
 
 
@@ -42,6 +45,7 @@ def design(request: StudyRequest) -> HttpResponse:
         kinds=[(kind, label_for(kind)) for kind in step_widgets() if kind != "consent"],
         sections=parts.SECTIONS,
         draft=bench.kept,
+        lines=bench.kept and difference(text_of(files_of(bench.kept.base)), bench.kept.text),
         mistakes=[
             (*parts.page_for(study.slug, bench.data, one.place), one.text)
             for one in bench.mistakes()

@@ -35,6 +35,14 @@ def announce(request: StudyRequest, saved: Study) -> None:
             request.study.digest,
         )
     messages.success(request, text)
+    before, after = request.study.definition.columns, saved.definition.columns
+    reworded = [name for name, column in after.items() if before.get(name, column) != column]
+    if reworded and saved.participants.filter(is_test=False).exists():
+        messages.warning(
+            request,
+            f"People have already answered {', '.join(reworded[:5])}. Old and new answers share a "
+            "column, and reports say so. If the meaning has changed, give the question a new id.",
+        )
 
 
 def note_conflict(request: StudyRequest, error: InputError) -> None:

@@ -18,6 +18,11 @@ from weighin.studies.rewriting import text_of
 _MARKS = {"+": "added", "-": "removed", "@": "gap"}
 
 
+def difference(before: str, after: str) -> list[tuple[str, str]]:
+    lines = list(unified_diff(before.split("\n"), after.split("\n"), lineterm=""))[2:]
+    return [(_MARKS.get(line[:1], ""), line) for line in lines]
+
+
 @study_view("design", get=Role.VIEWER)
 def versions(request: StudyRequest) -> HttpResponse:
     study = request.study
@@ -48,16 +53,14 @@ def version(request: StudyRequest, digest: str) -> HttpResponse:
         pk__lt=found.pk
     ).first()
     before = files_of(earlier or found)
-    lines = list(
-        unified_diff(text_of(before).split("\n"), text_of(after).split("\n"), lineterm="")
-    )[2:]
+
     names = sorted({*before.files, *after.files} - {STUDY_FILE})
     return page(
         request,
         "version",
         version=found,
         earlier=earlier,
-        lines=[(_MARKS.get(line[:1], ""), line) for line in lines],
+        lines=difference(text_of(before), text_of(after)),
         tables=[name for name in names if before.files.get(name) != after.files.get(name)],
     )
 

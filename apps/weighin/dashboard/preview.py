@@ -6,11 +6,11 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.safestring import mark_safe
 
-from weighin.dashboard.access import StudyRequest, page, study_view
+from weighin.dashboard.access import StudyRequest, has_draft, page, study_view
 from weighin.dashboard.person import framed
 from weighin.fieldwork import pages
 from weighin.fieldwork.replay import sample_page
-from weighin.steps.base import ENDINGS, Column, Step
+from weighin.steps.base import ENDINGS, Step
 from weighin.steps.labelling import Labelling
 from weighin.steps.questionnaire import describe_rule
 from weighin.steps.rules import Rule
@@ -41,11 +41,15 @@ def _chosen(request: StudyRequest) -> tuple[str, str, int]:
 
 
 def _when(definition: Definition, rule: Rule | None) -> str:
-    factors = {
-        name: Column(name, f"the factor {name}", "category", {level: level for level in levels})
-        for name, levels in definition.factors.items()
-    }
-    return describe_rule(rule, definition.columns | factors, shipped("en")) if rule else ""
+    levels = [
+        f"{name} is {' or '.join(match.any_of)}"
+        for name, match in (rule or {}).items()
+        if name in definition.factors
+    ]
+    asked = {name: match for name, match in (rule or {}).items() if name not in definition.factors}
+    return " and ".join(
+        filter(None, [*levels, describe_rule(asked, definition.columns, shipped("en"))])
+    )
 
 
 @study_view("design", get=Role.VIEWER)
@@ -107,6 +111,7 @@ def questionnaire(request: StudyRequest) -> HttpResponse:
     labelling, words = definition.step_of_type(Labelling), definition.wording
     context = {
         "study": request.study,
+        "has_draft": has_draft(request),
         "definition": definition,
         "steps": [
             _printed(definition, position, step)

@@ -7,7 +7,7 @@ from django.forms import Form
 from django.http import HttpResponse
 
 from weighin.analysis import scheduling
-from weighin.dashboard.access import StudyRequest, back, page, source_of, study_view
+from weighin.dashboard.access import StudyRequest, back, has_draft, page, source_of, study_view
 from weighin.dashboard.edits import announce, edit_of, save_form
 from weighin.dashboard.recruit_forms import ClosingForm, PlatformForm, ScreeningForm, pasted_exit
 from weighin.errors import InputError
@@ -99,5 +99,9 @@ def closing(request: StudyRequest) -> HttpResponse:
 @study_view("recruit", post=Role.EDITOR)
 def change_state(request: StudyRequest, action: str) -> HttpResponse:
     acts = {"open": lifecycle.open_study, "pause": lifecycle.pause, "close": scheduling.close_study}
+    if action == "open" and has_draft(request):
+        raise InputError(
+            "Some of your changes are not in the study yet. Under Design, finish or discard them first."
+        )
     acts[action](request.study, request.user)
     return back(request)

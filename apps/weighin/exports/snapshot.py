@@ -26,6 +26,7 @@ from weighin.studies.models import Study, definition_of
 from weighin.tables.spool import Spool
 
 BATCH = 200
+EARLIER = " [in another version: "
 UNSHARED = (Outcome.WITHDRAWN, Outcome.NO_CONSENT)
 
 
@@ -84,6 +85,12 @@ def _batches(people: Sequence[Person]) -> Iterator[Sequence[Person]]:
     return (people[start : start + BATCH] for start in range(0, len(people), BATCH))
 
 
+def _both(newest: str, older: str) -> str:
+    """Nobody's answer may go out under wording that they never saw."""
+    known = older == newest.partition(EARLIER)[0] or f"{EARLIER}{older}]" in newest
+    return newest if known else f"{newest}{EARLIER}{older}]"
+
+
 def _common_type(newest: Column, older: Column) -> Any:
     """A question may have changed its type, and the column has to hold both kinds of answer."""
     types = {newest.type, older.type}
@@ -129,8 +136,12 @@ class Snapshot:
             for name, column in definition.columns.items():
                 newest = merged.setdefault(name, column)
                 merged[name] = newest._replace(
+                    wording=_both(newest.wording, column.wording),
                     type=_common_type(newest, column),
-                    codes={**newest.codes, **column.codes, **newest.codes},
+                    codes={
+                        code: _both(label, column.codes.get(code, label))
+                        for code, label in {**newest.codes, **column.codes, **newest.codes}.items()
+                    },
                 )
         return merged
 

@@ -14,6 +14,7 @@ from django.utils import timezone
 from weighin.fieldwork.assignment import Place, least_filled, places_held
 from weighin.fieldwork.journey import Journey
 from weighin.fieldwork.links import SOURCE_PARAMETER
+from weighin.fieldwork.matching import id_digest
 from weighin.fieldwork.models import Outcome, Participant, SpentProof, Submission
 from weighin.fieldwork.progress import find_standing, store
 from weighin.platforms.catalogue import is_placeholder
@@ -94,6 +95,8 @@ def read_link(definition: Definition, query: Mapping[str, str], typed_id: str = 
 def token_to_resume(study: Study, arrival: Arrival) -> str | None:
     if not arrival.external_id or arrival.is_test:
         return None
+    if study.erased_ids and id_digest(study, arrival.external_id) in study.erased_ids:
+        raise TurnedAwayError("full")
     earlier = study.participants.filter(external_id=arrival.external_id, is_test=False)
     tokens = {}
     # Someone who found the study full may try again with a new submission.

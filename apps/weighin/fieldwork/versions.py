@@ -9,7 +9,7 @@ from django.db import transaction
 from weighin.errors import InputError
 from weighin.fieldwork.journey import contradictions, quotas_of
 from weighin.fieldwork.models import Answer, Flag, Participant
-from weighin.steps.base import Json
+from weighin.steps.base import Json, same_words
 from weighin.studies import lifecycle
 from weighin.studies.definition import Definition
 from weighin.studies.files import StudyFiles
@@ -33,7 +33,7 @@ def load_study(slug: str, files: StudyFiles, user: User | None = None) -> Study:
                 [
                     f"People have answered a version of “{slug}” that this one cannot be pooled with.",
                     *sorted(reasons),
-                    "Undo these changes, or load the file under a new name.",
+                    "Undo these changes, or make them in a copy of the study under a new name.",
                 ]
             )
         )
@@ -79,13 +79,17 @@ def _conflicts(earlier: Definition, later: Definition) -> Iterator[str]:
         yield from filter(None, map(step.conflict, earlier.steps))
     for name, column in later.columns.items():
         before = earlier.columns.get(name, column)
-        # A code has to keep its meaning. Rewording a label is fine; moving one is not.
+        # A code has to keep its meaning. Rewording an option is fine; moving one is not.
         places = {label: code for code, label in before.codes.items()}
         moved = any(places.get(label, code) != code for code, label in column.codes.items())
         rescaled = "integer" in (column.type, before.type) and len(column.codes) != len(
             before.codes
         )
-        if moved or rescaled or (column.type == "list") != (before.type == "list"):
+        # A rating is stored as a number, so nothing but its label says what it meant.
+        relabelled = column.type == "integer" and not all(
+            same_words(label, before.codes.get(code, label)) for code, label in column.codes.items()
+        )
+        if moved or rescaled or relabelled or (column.type == "list") != (before.type == "list"):
             yield f"The answers to “{name}” would change their meaning. Give the new question a new id."
 
 

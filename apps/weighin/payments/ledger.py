@@ -66,7 +66,7 @@ class Ledger:
             for step in version.definition.steps
             if isinstance(step, Check) and step.kind == "comprehension"
         ]
-        failed = Flag.objects.filter(participant=OuterRef("pk"), name="failed_check")
+        failed = Flag.objects.filter(name="failed_check")
         attention = failed.exclude(detail__in=comprehension).values("participant")
         limit = self.source.platform.failures_to_reject
         if limit and (self.study.definition.minutes or SHORT_STUDY_MINUTES) < SHORT_STUDY_MINUTES:
@@ -78,10 +78,16 @@ class Ledger:
                 identified=ExpressionWrapper(LISTABLE, BooleanField()),
                 reported=F("submission__status"),
                 entered=F("submission__entered"),
-                inattentive=Exists(attention.annotate(count=Count("pk")).filter(count__gte=limit))
+                inattentive=Q(
+                    pk__in=attention.annotate(count=Count("pk"))
+                    .filter(count__gte=limit)
+                    .values("participant")
+                )
                 if limit
                 else Value(False),
-                misunderstood=Exists(failed.filter(detail__in=comprehension))
+                misunderstood=Q(
+                    pk__in=failed.filter(detail__in=comprehension).values("participant")
+                )
                 if comprehension
                 else Value(False),
                 decision=F("pay_decision__pay"),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from decimal import ROUND_CEILING, Decimal
 from typing import Any
 
+import numpy as np
 from django.db.models import FloatField, Func, QuerySet
 
 from weighin.fieldwork.models import Outcome
@@ -34,21 +35,18 @@ class _Seconds(Func):
         return self.as_sql(compiler, connection, template="julianday(%(expressions)s) * 86400")
 
 
-def _median(values: QuerySet[Any, Any]) -> Any:
-    count = values.count()
-    middle = list(values[(count - 1) // 2 : count // 2 + 1]) if count else []
-    return (middle[0] + middle[-1]) / 2 if middle else None
+def _median(values: QuerySet[Any, Any]) -> float | None:
+    numbers = list(values)
+    return float(np.median(numbers)) if numbers else None
 
 
 def pay_rate(study: Study, source: Recruitment) -> Rate | None:
     done = study.participants.filter(source=source.key, outcome=Outcome.COMPLETE, is_test=False)
-    timed = done.filter(submission__seconds__gt=0).order_by("submission__seconds")
+    timed = done.filter(submission__seconds__gt=0)
     theirs = _median(timed.values_list("submission__seconds", flat=True))
     seconds = theirs
     if seconds is None:
-        taken = done.annotate(taken=_Seconds("last_seen_at") - _Seconds("started_at")).order_by(
-            "taken"
-        )
+        taken = done.annotate(taken=_Seconds("last_seen_at") - _Seconds("started_at"))
         seconds = round(_median(taken.values_list("taken", flat=True)) or 0, 2)
     if not seconds:
         return None

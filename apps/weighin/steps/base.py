@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 from random import Random
 from typing import Any, ClassVar, Literal, NamedTuple, get_args
 
@@ -233,6 +234,15 @@ class Step(Spec):
     def conflict(self, earlier: "Step") -> str | None:
         """Why answers to an earlier version's step of this type cannot be pooled with ours."""
         return None
+
+
+def same_words(first: str, second: str) -> bool:
+    """Alike but for a typing error."""
+    one, other = first.casefold().split(), second.casefold().split()
+    return len(one) == len(other) and all(
+        SequenceMatcher(None, left, right).ratio() >= 0.8 and abs(len(left) - len(right)) <= 1
+        for left, right in zip(one, other, strict=True)
+    )
 
 
 def all_alike(answers: Sequence[object], at_least: int) -> bool:

@@ -33,6 +33,7 @@ from weighin.steps.base import (
     Visit,
     all_alike,
     posted,
+    same_words,
 )
 from weighin.steps.spec import Line, Spec, checking, report
 from weighin.steps.wording import Phrase, Words
@@ -319,6 +320,8 @@ class ModelChoice(Step):
         for (no, yes), (was_no, was_yes) in zip(self._words, earlier._words, strict=True):
             if no == was_yes != yes or yes == was_no != no:
                 return f"“{was_yes}” and “{was_no}” have changed sides."
+            if not (same_words(no, was_no) and same_words(yes, was_yes)):
+                return f"Its cases were “{was_yes}” or “{was_no}”."
         return None
 
 

@@ -162,7 +162,7 @@ def describe_rule(rule: Mapping[str, Match], columns: Mapping[str, Column], word
 
 
 class Questionnaire(QuestionPage):
-    """Asks questions. A wrong answer to one that has `correct` is flagged as a failed check."""
+    """Asks questions. One that is given a `correct` answer serves as an attention check."""
 
     type: Literal["questionnaire"]
     eligible_if: Rule | None = None

@@ -1,5 +1,6 @@
 """The schema of a study file."""
 
+import re
 from functools import cached_property
 from math import prod
 from typing import Annotated, Any, Self, TypeVar, get_args
@@ -28,7 +29,7 @@ class Definition(Spec):
     """The version of this file format."""
     title: Line
     """Participants see it on every page."""
-    language: Annotated[str, Field(pattern=r"^[a-zA-Z]{2,3}(-[a-zA-Z0-9]{2,8})*$")] = "en"
+    language: str = "en"
     """The code of the study's language. The interface's words are shipped for `en` and `de`."""
     words: dict[str, Line] = {}
     """Replaces [the interface's words](designing.md#languages), by key."""
@@ -50,7 +51,7 @@ class Definition(Spec):
     signals: list[Signal] = list(get_args(Signal))
     """The behaviour to record as flags. The consent page tells people."""
     factors: dict[UniqueName, Annotated[list[Name], Field(min_length=1)]] = {}
-    """Between-subjects factors and their levels. Every combination is a condition."""
+    """Between-subjects factors and their levels. Every combination is a condition. Names are like `gain_frame`."""
     steps: Annotated[list[AnyStep], Field(min_length=1, max_length=200)]
     endings: dict[Ending, EndPage] = {}
     """By [outcome](recruiting.md#ways-of-leaving)."""
@@ -92,6 +93,8 @@ class Definition(Spec):
     @field_validator("language")
     @classmethod
     def _speak(cls, language: str, info: ValidationInfo) -> str:
+        if not re.fullmatch(r"[a-zA-Z]{2,3}(-[a-zA-Z0-9]{2,8}){0,3}", language):
+            raise ValueError("Give the language's code, such as de for German.")
         if context := checking(info):
             context.words = shipped(language)
         return language

@@ -8,6 +8,7 @@ from django.conf import settings
 from weighin.errors import InputError
 from weighin.steps.base import ENDINGS, Ending
 from weighin.steps.check import Check
+from weighin.steps.wording import LANGUAGES, shipped
 from weighin.studies.definition import Definition
 from weighin.studies.models import Study
 from weighin.studies.recruitment import Recruitment
@@ -74,6 +75,11 @@ def cautions(definition: Definition) -> list[str]:
         for source in definition.sources.values()
         for text in _doubts(definition, source)
     ]
+    untranslated = len(shipped("en").keys() - definition.words.keys())
+    if definition.language.split("-")[0].lower() not in LANGUAGES and untranslated:
+        found.append(
+            f"{untranslated} of the interface's words are still English. Fill in Interface words."
+        )
     if not definition.contact:
         found.append("Participants have no way to reach you. Add a contact.")
     return found

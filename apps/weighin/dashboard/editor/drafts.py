@@ -8,13 +8,14 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from django.contrib.auth.models import User
+from django.db import transaction
 
 from weighin.dashboard.models import Draft
 from weighin.errors import InputError
 from weighin.fieldwork.editing import Edit
 from weighin.steps.base import Json
 from weighin.studies import lifecycle
-from weighin.studies.files import STUDY_FILE, Mistake, MistakesError, check_uploaded
+from weighin.studies.files import Mistake, MistakesError
 from weighin.studies.models import Study
 from weighin.studies.rewriting import data_of, rewritten, text_of
 
@@ -45,11 +46,17 @@ class Workbench:
         self.draft.files |= {name: b64encode(content).decode() for name, content in files.items()}
 
     def mistakes(self) -> list[Mistake]:
+        """Whatever keeps the draft from being saved, apart from a colleague's changes."""
+        if not self.kept:
+            return []
         try:
-            if self.kept:
-                check_uploaded(STUDY_FILE, self.draft.text.encode(), self.edit().tables())
+            with transaction.atomic():
+                self.edit(self.study.digest).replace_text(self.draft.text)
+                transaction.set_rollback(True)
         except MistakesError as error:
             return error.mistakes
+        except InputError as error:
+            return [Mistake(0, line) for line in str(error).splitlines()]
         return []
 
     def save(self, overrides: str = "") -> Study:

@@ -129,5 +129,5 @@ def page_for(slug: str, data: Json, place: Place) -> tuple[str, str]:
         (name for name, (_, _, keys) in SECTIONS.items() if place and place[0] in keys), None
     )
     if name is None:
-        return "Steps", reverse("design", args=[slug])
+        return "", ""
     return SECTIONS[name][0], reverse("edit-part", args=[slug, name])

@@ -15,11 +15,12 @@ from django.utils.text import slugify
 from weighin.dashboard.access import StudyRequest, page, study_view
 from weighin.dashboard.editor import parts
 from weighin.dashboard.editor.drafts import Workbench
+from weighin.dashboard.editor.naming import ids_in, with_free_ids
 from weighin.dashboard.editor.widgets import UNSET, Problems
 from weighin.dashboard.edits import announce
 from weighin.errors import InputError
 from weighin.steps.base import Json
-from weighin.steps.images import IMAGE_TYPES
+from weighin.steps.images import IMAGE_TYPES, fingerprint
 from weighin.steps.spec import Place
 from weighin.studies.files import MAX_TABLE_BYTES, Mistake, MistakesError
 from weighin.studies.merging import ConflictError, merged
@@ -98,14 +99,20 @@ def _edit(request: StudyRequest, bench: Workbench, part: parts.Part) -> HttpResp
     action, _, target = request.POST.get("action", "").partition(" ")
     if target:
         state = part.widget.act(state, target.split(".")[1:], action, request.POST, ROOT)
-        return _form(request, bench, part, state, opened, [], _focus(action, target))
+        dropped: Problems = [((), "Choose the file again, just before you save.")] * bool(
+            request.FILES
+        )
+        return _form(request, bench, part, state, opened, dropped, _focus(action, target))
     try:
         _attach(request, bench, state)
-        mine = part.widget.dump(state)
+        mine = with_free_ids(part.widget.dump(state), {*ids_in(bench.data)} - {*ids_in(written)})
+        if written is UNSET and opened:
+            messages.info(request, "Someone removed this step meanwhile. It is back, at the end.")
+            current = opened
         forced = request.POST.get("overrides") == repr(current)
         joined = merged(opened, {} if mine is UNSET else mine, current, prefer_mine=forced)
         where = part.put(
-            bench.data, _as_written(joined, current, {} if written is UNSET else written)
+            bench.data, _as_written(joined, current, current if written is UNSET else written)
         )
     except InputError as error:
         request.overrides = repr(current) if isinstance(error, ConflictError) else ""
@@ -131,8 +138,9 @@ def _save(request: StudyRequest, bench: Workbench, part: parts.Part, where: Plac
     except MistakesError as error:
         if _own_problems(part, where, error.mistakes):
             return redirect(parts.page_for(slug, bench.data, where)[1] if where else request.path)
-    except InputError as error:
-        messages.error(request, str(error))
+    except InputError:
+        # The Design page says why the draft is waiting.
+        pass
     return redirect("design", slug)
 
 
@@ -159,6 +167,10 @@ def _attach(request: StudyRequest, bench: Workbench, state: Json) -> None:
         name = f"{slugify(path.stem)[:60] or 'file'}{suffix}"
         if (upload.size or 0) > MAX_TABLE_BYTES:
             raise InputError(f"“{name}” is over the limit of {MAX_TABLE_BYTES / 1e6:g} MB.")
+        content, taken = upload.read(), bench.edit().tables()
+        # Another step may use a different file of the same name.
+        if taken.get(name, content) != content:
+            name = f"{name.removesuffix(suffix)}-{fingerprint(content)[:8]}{suffix}"
         if suffix in IMAGE_TYPES and "text" in state:
             description = " ".join(
                 request.POST.get("description", "").translate({91: 40, 93: 41}).split()
@@ -175,7 +187,7 @@ def _attach(request: StudyRequest, bench: Workbench, state: Json) -> None:
             state["stimuli"] = name
         else:
             raise InputError(f"Attach an image that ends in {', '.join(IMAGE_TYPES)}.")
-        bench.attach({name: upload.read()})
+        bench.attach({name: content})
 
 
 def _question_ids(data: Json) -> Iterator[str]:

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from django.http import QueryDict
-from django.utils.text import slugify
 
+from weighin.dashboard.editor.naming import suggested_id
 from weighin.steps.base import Json
 from weighin.steps.spec import Place
 
@@ -143,7 +143,11 @@ class Group(Widget):
     def dump(self, state: Json) -> Any:
         dumped = {key: part.dump(state[key]) for key, part in self.parts.items()}
         if "id" in dumped and self.parts["id"].required and dumped["id"] is UNSET:
-            dumped["id"] = _id_from(state.get("title") or state.get("text") or "")
+            dumped["id"] = (
+                suggested_id(wording)
+                if (wording := state.get("title") or state.get("text"))
+                else UNSET
+            )
         data = {key: value for key, value in dumped.items() if value is not UNSET}
         return data[self.short] if list(data) == [self.short] else data or UNSET
 
@@ -172,9 +176,3 @@ class Group(Widget):
             "tucked": tucked,
             "errors": errors,
         }
-
-
-def _id_from(wording: str) -> Any:
-    words = [word for word in slugify(wording).split("-") if word]
-    name = "_".join(words[:5])[:40]
-    return (name if name[0].isalpha() else f"q_{name}") if name else UNSET
