@@ -14,6 +14,8 @@ from common import DESIGN, TASKS
 # isort: split
 import django
 import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 from weighin.science.choices.search import search
 from weighin.science.choices.simulation import planted_population, simulate_choices, task_values
@@ -25,6 +27,8 @@ from weighin.science.ranking.ranking import rank_candidates
 
 POPULATION = 20_000
 COIN_FLIPPERS = 0.1
+ROUNDING = 0.005
+"""Reports give whole percentages, and a small segment's share is often all but zero."""
 
 
 def coverage(studies=30, people=600):
@@ -32,7 +36,7 @@ def coverage(studies=30, people=600):
     models = example_cases()
     facts = [models.pop(name) for name in ("truth", "protected", "qualified")]
     candidates = measure_models(models, *facts)
-    everyone, _ = planted_population(DESIGN, POPULATION, np.random.default_rng(0))
+    everyone, planted = planted_population(DESIGN, POPULATION, np.random.default_rng(0))
     tasks, hits = task_values(DESIGN, 20_000, seed=1), defaultdict(list)
     for seed in range(1, studies + 1):
         generator = np.random.default_rng(seed)
@@ -67,6 +71,20 @@ def coverage(studies=30, people=600):
                 *(estimate.low[place] <= truth) & (truth <= estimate.high[place])
             ]
             hits[f"{name}: mean error"] += [*np.abs(estimate.value[place] - truth)]
+        if len(ranking.weights) - 1 == planted.max() + 1:
+            members = planted == np.arange(planted.max() + 1)[:, None]
+            tastes = members @ equal_say(everyone, choices) / members.sum(axis=1, keepdims=True)
+            distances = cdist(ranking.weights[1:] * choices.scales, tastes * choices.scales)
+            for group, segment in zip(*linear_sum_assignment(distances), strict=True):
+                own = favourites[members[segment]]
+                truth = np.bincount(own, minlength=len(models)) / len(own)
+                low, high = (
+                    ranking.first_choice.low[group + 1],
+                    ranking.first_choice.high[group + 1],
+                )
+                hits["first choice in a segment, if all five are found: interval covers"] += [
+                    *(low - ROUNDING <= truth) & (truth <= high + ROUNDING)
+                ]
         winner = ranking.winners["average"]
         right = ranking.model_of[winner.candidate] == ranking.model_of[regret.argmin()]
         hits[f"winner by average is right, when {'clear' if winner.clear else 'not clear'}"].append(

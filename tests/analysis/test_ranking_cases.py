@@ -108,6 +108,13 @@ def test_the_qualification_is_needed_only_by_its_metric():
     assert read(text, step).candidates[0].metrics["counterfactual_fairness"] == 2 / 5
 
 
+def test_a_column_is_not_read_as_labels_in_one_part_and_as_scores_in_another():
+    text = "truth,protected,m\n" + "0,1,0\n1,0,1\n0,0,0\n" * 200 + "0,1,0.5"
+    assert [one.threshold for one in read(text).candidates] == [0.5, 1]
+    with pytest.raises(InputError, match=r"row 602: “0\.5” in “m” is unlike"):
+        read(text, truth_value="0")
+
+
 def test_a_backward_score_is_pointed_out():
     text = table(HEADER + ",risk", extra=np.round([1 - row[3] for row in ROWS], 2).tolist())
     assert "“risk” does worse than chance" in read(text).cautions[0]

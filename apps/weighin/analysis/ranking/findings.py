@@ -77,6 +77,17 @@ def cautions(result: Result) -> list[str]:
                 f"{candidate.label} lies outside what participants saw, so its win is an "
                 f"extrapolation: {'; '.join(outside)}."
             )
+    if beyond := [one for one in ranking.candidates if result.outside(one)]:
+        favourites = (
+            ranking.candidates[ranking.order(group)[0]] for group in range(1, len(result.groups))
+        )
+        stretched = [str(group) for group, one in enumerate(favourites, 1) if result.outside(one)]
+        notes.append(
+            f"Outside the range that participants saw: {counted(len(beyond), 'candidate')}, such as "
+            f"{beyond[0].label} ({listed([*map(words, result.outside(beyond[0]))])})."
+            + f" The favourite of segment {listed(stretched)} is among them."
+            * bool(stretched)
+        )
     if raw := [words(name) for name in result.metrics if name in RAW_RATIOS]:
         notes.append(
             f"This study measures {listed(raw)} as a raw ratio, which has no optimum at 1. A candidate "

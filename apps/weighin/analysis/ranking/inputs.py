@@ -91,16 +91,32 @@ class _ModelColumns:
     def __init__(self, table: Table, places: Sequence[int], meanings: Mapping[str, bool]) -> None:
         self.table, self.meanings = table, meanings
         self._numbers = NumberReader(table, [table.columns[place] for place in places])
+        self._recoded: set[str] = set()
+        self._numeric: set[str] = set()
 
     def read(self, heading: str, rows: Sequence[int], cells: Sequence[str]) -> Floats:
-        if len(distinct := set(cells)) <= FEW_VALUES:
-            known = {cell: self.meanings.get(spelling(cell)) for cell in distinct}
-            if None not in known.values():
-                return np.array([known[cell] for cell in cells], dtype=float)
-            for cell in distinct:
-                if known[cell] is None and any(map(str.isalpha, "".join(distinct - {cell}))):
-                    # Reports the odd cell out, rather than the first word as not being a number.
-                    self._numbers.cell(heading, rows[cells.index(cell)], cell)
+        distinct = set(cells)
+        few = sorted(distinct, key=cells.index) if len(distinct) <= FEW_VALUES else []
+        known = {
+            cell: self.meanings[word] for cell in few if (word := spelling(cell)) in self.meanings
+        }
+        as_labels = len(known) == len(distinct) and heading not in self._numeric
+        # Scores may happen to equal the truth's codes, but a word is never a score.
+        if any(
+            spelling(cell) != str(int(meaning)) and (as_labels or any(map(str.isalpha, cell)))
+            for cell, meaning in known.items()
+        ):
+            self._recoded.add(heading)
+        if as_labels:
+            return np.array([known[cell] for cell in cells], dtype=float)
+        self._numeric.add(heading)
+        if heading in self._recoded:
+            odd = next((cell for cell in cells if spelling(cell) not in self.meanings), cells[0])
+            raise self.table.problem(
+                rows[cells.index(odd)],
+                f"“{clean_cell(odd)[:40]}” in “{heading}” is unlike the column's other cells. Give "
+                "either the truth's two values or scores, in every row.",
+            )
         if self._numbers.mark == "," and not any(mark in "".join(cells) for mark in "._nN"):
             with suppress(ValueError):
                 return np.array([float(cell.replace(",", ".")) for cell in cells])

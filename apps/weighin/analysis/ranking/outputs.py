@@ -43,12 +43,11 @@ def result_files(result: Result) -> dict[str, bytes]:
 
 def _ranks(ranking: Ranking) -> Iterator[list[object]]:
     for group in range(len(ranking.best)):
-        regrets = ranking.regret.value[group]
         for place in ranking.order(group):
             candidate = ranking.candidates[place]
             yield [
                 group or "all",
-                1 + int((regrets[ranking.best[group]] < regrets[place]).sum()),
+                ranking.place(group, ranking.model_of[place]),
                 candidate.model,
                 candidate.threshold,
                 *parts(ranking.first_choice, group, ranking.model_of[place]),

@@ -54,8 +54,9 @@ def ranking_report(result: Result) -> Report:
     if ranking:
         blocks += [
             _losers(result, ranking),
-            _shares(result, ranking),
+            _places(result, ranking),
             _rankings(result, ranking),
+            _shares(result, ranking),
             *_fronts(result, ranking),
             Folded("Head to head", [_head_to_head(ranking)]),
             Folded("The finalists' metrics", [_metrics(result, ranking)]),
@@ -97,7 +98,7 @@ def _winners(result: Result, ranking: Ranking) -> Grid:
         "Majority: most people prefer it to each rival in turn. Average: the highest mean utility. Least "
         "regret: the smallest loss for the segment that loses most. The probability is that the model, "
         f"whatever its threshold, is the winner; under {percent(CLEAR)} it is not clear.",
-        ["Rule", "Winner", "Probability", "First choice of", "Who loses most"],
+        ["Rule", "Winner", "Probability", "Its model is first choice of", "Who loses most"],
         rows,
     )
 
@@ -143,6 +144,27 @@ def _shares(result: Result, ranking: Ranking) -> Figure:
     )
 
 
+def _places(result: Result, ranking: Ranking) -> Grid:
+    def cell(group: int, model: int) -> Cell:
+        place, threshold = (
+            ranking.place(group, model),
+            ranking.candidates[ranking.best[group, model]].threshold,
+        )
+        return Cell(
+            str(place), "" if threshold is None else f"≥ {threshold!r}", "high" * (place == 1)
+        )
+
+    models = ranking.model_of[ranking.order(0)]
+    return Grid(
+        "Each segment's ranking by its mean utility, with the threshold that suits it best.",
+        ["Group", *(ranking.models[model] for model in models)],
+        [
+            [name, *(cell(group, model) for model in models)]
+            for group, name in _shown_groups(result)
+        ],
+    )
+
+
 def _rankings(result: Result, ranking: Ranking) -> Folded:
     grids = [
         Grid(
@@ -160,7 +182,7 @@ def _rankings(result: Result, ranking: Ranking) -> Folded:
         )
         for group, name in _shown_groups(result)
     ]
-    return Folded("Each segment's ranking", grids)
+    return Folded("Each segment's ranking, with intervals", grids)
 
 
 def _head_to_head(ranking: Ranking) -> Grid:
@@ -227,7 +249,7 @@ def _fronts(result: Result, ranking: Ranking) -> list[Block]:
     )
     caption = (
         "The Pareto front, seen from the two segments that disagree most. A candidate is on it if no "
-        "other is as good for every segment and better for one."
+        "other is as good for every segment and better for one, so one that trails here may be there for a third."
     )
     return [Figure("ranking_front", caption, figure)]
 

@@ -56,6 +56,11 @@ class Ranking:
     segment_front: Booleans
     """No other candidate is as good for every segment and better for one."""
 
+    def place(self, group: int, model: int) -> int:
+        """From 1. Equal models share a place."""
+        regrets = self.regret.value[group, self.best[group]]
+        return 1 + int((regrets < regrets[model]).sum())
+
     def order(self, group: int) -> Integers:
         """The group's ranking of the models, as the best candidate of each."""
         best = self.best[group]

@@ -2,10 +2,7 @@ import json
 import time
 from argparse import ArgumentParser
 from pathlib import Path
-from threading import Event, Thread
 from typing import Any
-
-from django.db import connection
 
 from weighin.analysis.document import for_download
 from weighin.analysis.handlers import HANDLERS
@@ -16,13 +13,24 @@ from weighin.analysis.ranking.storing import choice_step, replace_shortlist
 from weighin.errors import InputError
 from weighin.jobs.models import Job
 from weighin.jobs.queue import release_dead
-from weighin.jobs.runner import run_job
+from weighin.jobs.runner import Run, run_job
+from weighin.science.work import Progress
 from weighin.site.commands import WeighinCommand, migrate
 from weighin.studies.lifecycle import find_study
 from weighin.studies.log import record
 from weighin.studies.models import Study
 from weighin.tables.folder import write_folder
 from weighin.tables.reader import read_file
+
+
+class _ShownRun(Run):
+    def __init__(self, job: Job, show: Progress) -> None:
+        super().__init__(job)
+        self._show = show
+
+    def progress(self, share: float, message: str) -> None:
+        super().progress(share, message)
+        self._show(share, message)
 
 
 class Command(WeighinCommand):
@@ -77,24 +85,14 @@ class Command(WeighinCommand):
 
     def _finish(self, job: Job) -> Job:
         """Does the job here, unless a worker takes it first."""
-        finished = Event()
-
-        def follow() -> None:
-            while not finished.wait(2):
-                self.progress(*Job.objects.values_list("progress", "message").get(pk=job.pk))
-            connection.close()
-
-        follower = Thread(target=follow)
-        follower.start()
-        try:
-            while job.unfinished:
-                release_dead()
-                run_job(job.pk, HANDLERS)
-                time.sleep(0.1)
-                job.refresh_from_db()
-        finally:
-            finished.set()
-            follower.join()
+        handlers = {job.kind: lambda run: HANDLERS[job.kind](_ShownRun(run.job, self.progress))}
+        while job.unfinished:
+            release_dead()
+            run_job(job.pk, handlers)
+            job.refresh_from_db()
+            if job.unfinished:
+                self.progress(job.progress, job.message)
+                time.sleep(0.2)
         return job
 
 
