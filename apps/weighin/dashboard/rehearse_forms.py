@@ -38,7 +38,9 @@ class OptionField(forms.CharField):
 def _field(definition: Definition, name: str, placeholder: str) -> forms.Field:
     if OPTIONS[name].kind is not str:
         return OptionField(name, placeholder)
-    choices = [(word, words(word).replace("=", ": ")) for word in choices_of(definition)[name]]
+    choices = [
+        (word, " ".join(reversed(words(word).split("=")))) for word in choices_of(definition)[name]
+    ]
     return forms.ChoiceField(required=False, label=OPTIONS[name].label, choices=choices)
 
 

@@ -20,7 +20,9 @@ def chance_chart(goal: Goal, points: Sequence[Point], noun: str) -> Chart:
         for chance in [point.chance(name)]
     ]
     panels = [_panel(goal, points, name) for name in goal.chances]
-    return chart(rows, hconcat=panels, spacing=30)
+    # Scales shared between panels would give the colours and the shapes a legend each.
+    apart = {"scale": {"color": "independent", "shape": "independent"}}
+    return chart(rows, hconcat=panels, spacing=30, resolve=apart)
 
 
 def _panel(goal: Goal, points: Sequence[Point], name: str) -> Chart:
