@@ -85,7 +85,9 @@ def test_a_quota_counts_people_under_way_frees_dropouts_and_applies_to_earlier_a
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_running_tally_always_equals_a_fresh_count(seed):
+def test_the_running_tally_always_equals_a_fresh_count(seed, monkeypatch):
+    monkeypatch.setattr("weighin.fieldwork.assignment.randrange", lambda _: random.randrange(2))
+    monkeypatch.setattr("weighin.fieldwork.assignment.SETTLED_AT_ONCE", 1 + seed)
     study = open_study(CHECK, INFORMATION, factors={"arm": ["a", "b"]})
     random, visitors = Random(seed), []
     for turn in range(60):

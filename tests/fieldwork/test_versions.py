@@ -42,9 +42,7 @@ GRID = {
 def test_stored_codes_cannot_change_their_meaning(steps, message):
     open_study(LOANS, questionnaire(GRID))
     arrive().advance()
-    load_study(
-        "demo", checked(LOANS, questionnaire(GRID | {"points": ["Low", "MID", "High"]}))
-    )
+    load_study("demo", checked(LOANS, questionnaire(GRID | {"points": ["Low", "MID", "High"]})))
     with pytest.raises(InputError, match=message):
         load_study("demo", checked(*steps))
 

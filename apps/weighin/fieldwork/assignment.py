@@ -2,17 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from random import Random
-from typing import NamedTuple
+from datetime import UTC, datetime
+from functools import lru_cache
+from random import Random, randrange
+from typing import Any, NamedTuple
 
-from django.db.models import Count, Q
+from django.db import connection
+from django.db.models import Count, Q, QuerySet
+from django.db.models.sql import Query
 
-from weighin.fieldwork.exclusion import judged, silent
+from weighin.fieldwork.exclusion import judged, silence_began
 from weighin.fieldwork.models import RELEASING, Outcome
 from weighin.studies.definition import Definition
-from weighin.studies.models import Study
+from weighin.studies.models import Study, Version
 
 SETTLED_AT_ONCE = 2000
+SETTLE_EVERY = 20
+_PLACEHOLDER = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Place(NamedTuple):
@@ -31,46 +37,81 @@ def _is_limited(definition: Definition) -> bool:
     return bool(definition.places or definition.quotas or cells > 1)
 
 
+def _holders(people: QuerySet[Any]) -> QuerySet[Any]:
+    return people.filter(
+        Q(submission=None) | ~Q(submission__status__in=RELEASING),
+        status__in=[Outcome.COMPLETE, Outcome.IN_PROGRESS],
+        doubt="",
+    )
+
+
 def held_by(study: Study, **people: object) -> Counter[Place]:
     """By usable completions and people in progress. Not counted if nothing depends on it."""
     if not _is_limited(study.definition):
         return Counter()
-    holders = judged(study).filter(
-        status__in=[Outcome.COMPLETE, Outcome.IN_PROGRESS], doubt="", **people
+    counts = (
+        _holders(judged(study)).filter(**people).values_list(*Place._fields).annotate(Count("pk"))
     )
-    holders = holders.filter(Q(submission=None) | ~Q(submission__status__in=RELEASING))
-    counts = holders.values_list(*Place._fields).annotate(Count("pk"))
     return Counter({Place(*place): count for *place, count in counts})
 
 
-def places_held(study: Study) -> Counter[Place]:
-    """For a locked study. Those who have left are counted once, into a tally on the study's row."""
-    if not _is_limited(study.definition):
-        return Counter()
+@lru_cache(maxsize=128)
+def _recent_statement(study_id: int, digest: str) -> tuple[str, tuple[Any, ...]]:
+    """Building it takes longer than running it, and every arrival waits its turn for both."""
+    study = Study(pk=study_id, version=Version(digest=digest))
+    recent = _holders(judged(study, silent_since=_PLACEHOLDER)).filter(tallied=False)
+    query: Query = recent.values_list(*Place._fields).annotate(Count("pk")).query
+    return query.sql_with_params()
+
+
+def _held_lately(study: Study) -> Counter[Place]:
+    statement, values = _recent_statement(study.pk, study.digest)
+    placeholder, deadline = map(
+        connection.ops.adapt_datetimefield_value, (_PLACEHOLDER, silence_began(study))
+    )
+    with connection.cursor() as cursor:
+        cursor.execute(statement, [deadline if one == placeholder else one for one in values])
+        return Counter({Place(*place): count for *place, count in cursor.fetchall()})
+
+
+def _settle(study: Study) -> None:
+    """Moves those who have left into the tally on the study's row, where they cost nothing more."""
     recent = study.participants.filter(tallied=False)
     # The silent hold nothing, and their next answer takes them out of the tally again.
-    recent.filter(silent(study)).update(tallied=True)
-    ended = list(
-        recent.exclude(outcome=Outcome.IN_PROGRESS).values_list("pk", flat=True)[:SETTLED_AT_ONCE]
+    recent.filter(outcome=Outcome.IN_PROGRESS, last_seen_at__lt=silence_began(study)).update(
+        tallied=True
     )
-    if study.tally is None:
+    ended = recent.exclude(outcome=Outcome.IN_PROGRESS)
+    keys = list(ended.values_list("pk", flat=True)[:SETTLED_AT_ONCE])
+    if study.tally is None or len(keys) == SETTLED_AT_ONCE:
+        ended.update(tallied=True)
         tally = held_by(study, tallied=True, outcome=Outcome.COMPLETE)
+    elif keys:
+        tally = _tally(study) + held_by(study, pk__in=keys)
+        recent.filter(pk__in=keys).update(tallied=True)
     else:
-        tally = Counter({Place(*place): count for *place, count in study.tally})
-    if ended:
-        tally += held_by(study, pk__in=ended)
-        recent.filter(pk__in=ended).update(tallied=True)
-    if ended or study.tally is None:
-        study.tally = [[*place, count] for place, count in tally.items()]
-        study.save(update_fields=["tally"])
-    return tally + held_by(study, tallied=False)
+        return
+    study.tally = [[*place, count] for place, count in tally.items()]
+    study.save(update_fields=["tally"])
+
+
+def _tally(study: Study) -> Counter[Place]:
+    return Counter({Place(*place): count for *place, count in study.tally or ()})
+
+
+def places_held(study: Study) -> Counter[Place]:
+    """For a locked study. It is exact either way, and settling now and then keeps it quick."""
+    if not _is_limited(study.definition):
+        return Counter()
+    if study.tally is None or randrange(SETTLE_EVERY) == 0:
+        _settle(study)
+    return _tally(study) + _held_lately(study)
 
 
 def reached_target(study: Study) -> bool:
     """For a locked study: whether usable completions alone fill its places."""
-    places_held(study)
-    completed = sum(count for *_, count in study.tally or ())
-    return bool(study.definition.places and completed >= study.definition.places)
+    _settle(study)
+    return bool(study.definition.places and _tally(study).total() >= study.definition.places)
 
 
 def full_quotas(study: Study, names: Iterable[str]) -> list[str]:

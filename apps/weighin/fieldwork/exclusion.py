@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -41,12 +41,14 @@ def flagged(*names: str, times: int = 1) -> Exists:
     return Exists(flags.values("participant").annotate(count=Count("pk")).filter(count__gte=times))
 
 
-def silent(study: Study) -> Q:
-    deadline = timezone.now() - timedelta(minutes=study.definition.timeout_minutes)
-    return Q(outcome=Outcome.IN_PROGRESS, last_seen_at__lt=deadline)
+def silence_began(study: Study) -> datetime:
+    """Someone last seen before this has abandoned the study."""
+    return timezone.now() - timedelta(minutes=study.definition.timeout_minutes)
 
 
-def judged(study: Study, rules: Exclusions | None = None) -> QuerySet[Any]:
+def judged(
+    study: Study, rules: Exclusions | None = None, silent_since: datetime | None = None
+) -> QuerySet[Any]:
     """The real participants, by the current version's rules unless others are given.
 
     `status` is the outcome, or abandoned. `doubt` is the first quality rule they break, and
@@ -82,6 +84,7 @@ def judged(study: Study, rules: Exclusions | None = None) -> QuerySet[Any]:
         When(outcome__in=NOT_ADMITTED, then=Value("not_admitted")),
     ]
     unfinished = cases((rules.unfinished, Q(outcome=Outcome.IN_PROGRESS), "unfinished"))
+    silent = Q(outcome=Outcome.IN_PROGRESS, last_seen_at__lt=silent_since or silence_began(study))
     released = Q(outcome=Outcome.IN_PROGRESS, submission__status__in=RELEASING)
     people = Participant.objects.filter(study=study, is_test=False)
     # Someone may have tried the study before they were listed.
@@ -90,7 +93,7 @@ def judged(study: Study, rules: Exclusions | None = None) -> QuerySet[Any]:
             people.exclude(source=key, external_id__in=source.testers) if source.testers else people
         )
     return people.annotate(
-        status=Case(*cases((True, silent(study) | released, "abandoned")), default=F("outcome")),
+        status=Case(*cases((True, silent | released, "abandoned")), default=F("outcome")),
         doubt=Case(*decided, *quality, default=Value("")),
         exclusion=Case(*left, *decided, *unfinished, *quality, default=Value("")),
     )

@@ -15,6 +15,7 @@ import weighin
 from weighin.errors import InputError
 
 WEB_THREADS = 3
+CONNECTIONS = 8192
 GRACE_SECONDS = 5
 FAILED_START_SECONDS = 10
 WORKER = [sys.executable, "-m", "weighin.site.worker"]
@@ -29,7 +30,7 @@ def web_command(host: str, port: int, processes: int) -> list[str]:
         "port": port,
         "workers": processes,
         "blocking-threads": WEB_THREADS,
-        "backpressure": 2048,
+        "backpressure": CONNECTIONS,
         "log-level": "error",
         "workers-kill-timeout": GRACE_SECONDS - 2,
     }
@@ -75,6 +76,7 @@ def supervise(commands: Sequence[Sequence[str]], announce: Callable[[], bool]) -
             command, env=environment, stdin=subprocess.DEVNULL
         ), time.monotonic()
 
+    _allow_many_connections()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     children = [start(command) for command in commands]
     announced = False
@@ -92,6 +94,15 @@ def supervise(commands: Sequence[Sequence[str]], announce: Callable[[], bool]) -
         pass
     finally:
         _stop([child for child, _ in children])
+
+
+def _allow_many_connections() -> None:
+    """Every browser keeps one open, and the usual limit is 1,024."""
+    with suppress(ImportError, ValueError):
+        import resource  # noqa: PLC0415 - not on Windows
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(2 * CONNECTIONS, hard)), hard))
 
 
 def leave_when_orphaned() -> None:

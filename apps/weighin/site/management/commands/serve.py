@@ -8,6 +8,13 @@ from weighin.site import supervisor
 from weighin.site.accounts import sign_in_hint
 from weighin.site.commands import WeighinCommand, migrate, whole_number
 
+# Each keeps three connections, and PostgreSQL allows 100 unless told otherwise.
+MOST_PROCESSES = 16
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
 
 class Command(WeighinCommand):
     help = "Run the web server and a worker."
@@ -20,8 +27,8 @@ class Command(WeighinCommand):
         parser.add_argument(
             "--web-processes",
             type=whole_number(1, 64),
-            default=min(os.cpu_count() or 1, 4),
-            help="default: one a core, up to 4",
+            default=min(usable_cores(), MOST_PROCESSES),
+            help=f"default: one a core, up to {MOST_PROCESSES}",
         )
         parser.add_argument(
             "--workers", type=whole_number(0, 64), default=1, help="Celery workers; default: 1"
