@@ -24,12 +24,14 @@ API = "/api/studies/demo-rehearsal/ranking/"
 STEP = LOANS | {"metrics": ["specificity", "sensitivity", "precision"], "tasks": 15}
 
 
-def cases():
+def cases(twin=False):
     generator = np.random.default_rng(0)
     truth, protected = generator.integers(2, size=(2, 1000))
     slip = generator.random(1000) < 0.3
     columns = {"id": [f"Secret{n}" for n in range(1000)], "truth": truth, "protected": protected}
     models = {"eager": truth | slip, "wary": truth & ~slip, "never": 0 * truth}
+    if twin:
+        models["twin"] = np.r_[1 - models["eager"][:5], models["eager"][5:]]
     return pd.DataFrame(columns | models).to_csv(index=False)
 
 
@@ -44,14 +46,15 @@ def rehearsal():
     return rehearsed([{"sensitivity": 20}] * 60 + [{"specificity": 20}] * 25)
 
 
-def rank(folder, *options, slug="demo-rehearsal"):
-    (folder / "cases.csv").write_text(cases())
+def rank(folder, *options, slug="demo-rehearsal", twin=False):
+    (folder / "cases.csv").write_text(cases(twin))
     call_command("rank", slug, folder / "cases.csv", *options, stdout=(said := io.StringIO()))
     return said.getvalue()
 
 
 def test_the_command_ranks_without_a_worker_and_the_bundle_repeats_it(rehearsal, tmp_path, capsys):
     said = rank(tmp_path, "--out", tmp_path / "out")
+    assert "may be chance" not in said
     assert "Winner by majority: eager (probability" in said
     assert "1 candidate, such as never (precision)" in said
     rows = rows_of((tmp_path / "out/ranking.csv").read_bytes())
@@ -95,6 +98,10 @@ def test_a_scorer_needs_the_favourable_class():
     assert SegmentScorer({"accuracy": 2}, protected=1, positive="yes")(model, features, truth) == 2
     with pytest.raises(ValueError, match="Pass qualified="):
         SegmentScorer({"counterfactual_fairness": 1}, protected=1)
+
+
+def test_a_lead_that_other_cases_could_reverse_is_pointed_out(rehearsal, tmp_path):
+    assert re.search(r"eager and twin differ .* may be chance", rank(tmp_path, twin=True))
 
 
 def test_coin_flips_choose_no_model(tmp_path):

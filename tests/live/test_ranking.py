@@ -15,7 +15,7 @@ def test_the_demo_ends_on_a_ranking_that_takes_other_models(site, browser):
     assert address in site.log()
     page = browser.new_page()
     site.sign_in(page)
-    wait_for(lambda: "done" in site.job_states()[4:5], 240)
+    wait_for(lambda: set(site.job_states()) == {"done"}, 240)
     page.goto(address)
     ranking = page.locator("#choosing-a-model")
     expect(ranking).to_contain_text("Random forest", **PATIENCE)

@@ -1,8 +1,11 @@
 """What a ranking shows, and what to beware of, in sentences."""
 
+import numpy as np
+
 from weighin.analysis.ranking.result import Result
 from weighin.analysis.wording import counted, listed, number, percent, words
 from weighin.science.metrics import RAW_RATIOS
+from weighin.science.ranking.candidates import metric_values
 from weighin.science.ranking.ranking import Ranking, Rule
 
 RULES: dict[Rule, str] = {
@@ -65,7 +68,7 @@ def cautions(result: Result) -> list[str]:
         return notes
     if not result.analysis.estimates.converged:
         notes.append("The ranking rests on a fit that did not converge.")
-    notes += _cycle(ranking)
+    notes += _cycle(ranking) + _close_rivals(result, ranking)
     for place in dict.fromkeys(winner.candidate for winner in ranking.winners.values()):
         candidate = ranking.candidates[place]
         if outside := [
@@ -81,11 +84,13 @@ def cautions(result: Result) -> list[str]:
         favourites = (
             ranking.candidates[ranking.order(group)[0]] for group in range(1, len(result.groups))
         )
-        stretched = [str(group) for group, one in enumerate(favourites, 1) if result.outside(one)]
+        stretched = [
+            f"segment {group}" for group, one in enumerate(favourites, 1) if result.outside(one)
+        ]
         notes.append(
             f"Outside the range that participants saw: {counted(len(beyond), 'candidate')}, such as "
             f"{beyond[0].label} ({listed([*map(words, result.outside(beyond[0]))])})."
-            + f" The favourite of segment {listed(stretched)} is among them."
+            + f" Among them is the favourite of {listed(stretched)}."
             * bool(stretched)
         )
     if raw := [words(name) for name in result.metrics if name in RAW_RATIOS]:
@@ -94,6 +99,24 @@ def cautions(result: Result) -> list[str]:
             "gains by favouring one group ever further, so a high rank does not mean that it is fair."
         )
     return notes
+
+
+def _close_rivals(result: Result, ranking: Ranking) -> list[str]:
+    """However sure the preferences are, other cases could reverse a lead this small."""
+    cases = result.shortlist.cases
+    # Two standard errors of the gap between two independent rates near 50%, each from half the cases.
+    noise = 2 / cases**0.5
+    values = metric_values(ranking.candidates, result.metrics)
+    for place in (winner.candidate for winner in ranking.winners.values()):
+        gaps = np.abs(values - values[place]).max(axis=1)
+        gaps[ranking.model_of == ranking.model_of[place]] = np.inf
+        if gaps.min() < noise:
+            return [
+                f"{ranking.candidates[place].label} and {ranking.candidates[gaps.argmin()].label} "
+                f"differ by at most {number(gaps.min(), 3)} on any metric, which may be chance among "
+                f"{counted(cases, 'case')}. The probabilities do not allow for that: try more cases."
+            ]
+    return []
 
 
 def _cycle(ranking: Ranking) -> list[str]:

@@ -97,7 +97,7 @@ def _winners(result: Result, ranking: Ranking) -> Grid:
     return Grid(
         "Majority: most people prefer it to each rival in turn. Average: the highest mean utility. Least "
         "regret: the smallest loss for the segment that loses most. The probability is that the model, "
-        f"whatever its threshold, is the winner; under {percent(CLEAR)} it is not clear.",
+        f"whatever its threshold, is the winner on these cases; under {percent(CLEAR)} it is not clear.",
         ["Rule", "Winner", "Probability", "Its model is first choice of", "Who loses most"],
         rows,
     )
