@@ -71,6 +71,10 @@ def pay_everybody(study):
     Bonus.objects.update(state=Bonus.State.PAID)
 
 
+def fail_the_jobs(study):
+    Job.objects.update(state=Job.State.FAILED)
+
+
 TITLE = "SecretTitle"
 TABLE = {"table": ("table.csv", "Participant id,Status\nSecretPid1,APPROVED\n")}
 CASES = "truth,protected,forest\n1,1,1\n1,0,1\n0,1,0\n0,0,1\n"
@@ -97,6 +101,12 @@ ROUTES = {
     "analysis": JOBS,
     "analysis-archive": JOBS,
     "analysis-file": JOBS,
+    "try-again": [
+        Route(post=EDITOR, arguments={"job_id": "{analysis}"}, prepare=fail_the_jobs),
+        Route(
+            post=OWNER, arguments={"job_id": "{file_analysis}"}, refusal=404, prepare=fail_the_jobs
+        ),
+    ],
     # Design
     "study": Route(VIEWER),
     "design": Route(VIEWER, EDITOR, data={"action": "up loans"}),

@@ -6,6 +6,7 @@ from django.utils import timezone
 from tests.support.studies import LOANS, open_study, rows_of, work
 from tests.support.visitor import arrive
 from weighin.analysis import scheduling
+from weighin.analysis.handlers import HANDLERS
 from weighin.jobs import broker
 from weighin.jobs.models import Job
 from weighin.jobs.queue import MAX_ATTEMPTS, enqueue, recover
@@ -94,3 +95,16 @@ def test_closing_an_empty_study_gives_a_report_that_says_so():
     job = scheduling.close_study(open_study(LOANS))
     work()
     assert b"nothing to fit" in job.output("report.html")
+
+
+def test_a_failed_job_says_why_and_can_be_tried_again(researcher, monkeypatch):
+    study = open_study(LOANS | {"design": "adaptive"})
+    arrive().advance()
+    with monkeypatch.context() as broken:
+        broken.setitem(HANDLERS, "study_analysis", lambda run: 1 / 0)
+        job = scheduling.close_study(study)
+        work()
+    assert "An unexpected ZeroDivisionError" in researcher.get("/studies/demo/results/").text
+    page = researcher.post(f"/analyses/{job.pk}/again/")["Location"]
+    work()
+    assert "The tasks were adaptive" in researcher.get(page).text

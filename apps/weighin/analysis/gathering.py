@@ -19,6 +19,7 @@ from weighin.exports.table import CODEBOOK, CODEBOOK_HEADER, Tidy
 from weighin.fieldwork.counts import attrition
 from weighin.science.work import Progress
 from weighin.steps.base import Column, Json
+from weighin.steps.model_choice import ModelChoice
 from weighin.studies.definition import Definition
 from weighin.studies.materials import material_notes
 from weighin.studies.models import CandidateModels, Study
@@ -36,6 +37,7 @@ def bundle_files(study: Study, settings: Json, progress: Progress) -> Files:
     rules = rules_of(study, settings)
     snapshot = Snapshot(study, rules, settings.get("versions"))
     groups, cautions = _groups(snapshot)
+    cautions += _design_cautions(snapshot)
     tables, filled = [*_tables(snapshot), *groups], []
     for place, table in enumerate(tables):
         rows = tidy.watched(snapshot, table, progress, place, len(tables))
@@ -153,6 +155,19 @@ def _ratings(snapshot: Snapshot) -> Tidy:
         for person, known in snapshot.known(snapshot.included)
     )
     return Tidy("ratings", [tidy.PARTICIPANT, *columns], rows)
+
+
+def _design_cautions(snapshot: Snapshot) -> list[str]:
+    begun = {person.digest: person.definition for person in snapshot.included}
+    steps = [
+        step for one in begun.values() if (step := one.step_of_type(ModelChoice)) and step.plan
+    ]
+    text = (
+        "The tasks were adaptive. The default analysis allows for that; the pooled logit and the "
+        "published method do not, so do not report those."
+    )
+    held_out = " Held-out tasks were near toss-ups, which lowers every prediction score."
+    return [text + held_out * any(step.random_tasks < 2 for step in steps)] * bool(steps)
 
 
 def _groups(snapshot: Snapshot) -> tuple[list[Tidy], list[str]]:

@@ -10,6 +10,7 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, re_path, reverse
+from django.views.decorators.http import require_POST
 
 from weighin.analysis import scheduling
 from weighin.analysis.bundle import BUNDLE
@@ -20,11 +21,15 @@ from weighin.dashboard.downloads import attachment, zip_download
 from weighin.dashboard.ranking import ranking
 from weighin.dashboard.rerun_form import RerunForm
 from weighin.jobs.models import Job
-from weighin.jobs.queue import jobs_of
+from weighin.jobs.queue import jobs_of, retry
+from weighin.payments import remote
 from weighin.steps.model_choice import ModelChoice
 from weighin.studies.log import record
 from weighin.studies.models import Role
+from weighin.studies.team import require
 
+HOME_TABS = {scheduling.REHEARSAL: "rehearse", **dict.fromkeys(remote.HANDLERS, "pay")}
+"""Where to follow the jobs that make no report."""
 ANALYSES_A_PAGE = 20
 
 
@@ -103,9 +108,20 @@ def _under_tabs(request: StudyRequest, done: Job | None, pending: Job | None) ->
 def analysis_page(request: HttpRequest, job_id: int) -> HttpResponseBase:
     job = _get_job(request, job_id)
     done, pending = (job, None) if job.state == Job.State.DONE else (None, job)
+    if job.study and (tab := HOME_TABS.get(job.kind)):
+        return redirect(tab, job.study.slug)
     if job.study:
         return _under_tabs(request, job.study.slug, done=done, pending=pending)
     return render(request, "dashboard/results.html", {"job": pending} | shown_report(done))
+
+
+@login_required
+@require_POST
+def try_again(request: HttpRequest, job_id: int) -> HttpResponse:
+    job, user = _get_job(request, job_id), cast(User, request.user)
+    if job.study:
+        require(user, job.study, Role.EDITOR)
+    return redirect("analysis", retry(job, user).pk if job.can_retry else job.pk)
 
 
 def _log_download(request: HttpRequest, job: Job, what: str) -> None:
@@ -143,6 +159,7 @@ study_patterns = [
 ]
 job_patterns = [
     path("", analysis_page, name="analysis"),
+    path("again/", try_again, name="try-again"),
     path("all.zip", analysis_archive, name="analysis-archive"),
     re_path(r"^(?P<name>[\w.-]+)$", analysis_file, name="analysis-file"),
 ]
