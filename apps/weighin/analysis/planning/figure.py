@@ -19,17 +19,17 @@ def chance_chart(goal: Goal, points: Sequence[Point], noun: str) -> Chart:
         for point in points
         for chance in [point.chance(name)]
     ]
-    panels = [_panel(goal, points, name) for name in goal.chances]
-    # Scales shared between panels would give the colours and the shapes a legend each.
-    apart = {"scale": {"color": "independent", "shape": "independent"}}
-    return chart(rows, hconcat=panels, spacing=30, resolve=apart)
+    panels = [_panel(goal, points, name, noun) for name in goal.chances]
+    return chart(rows, hconcat=panels, spacing=30)
 
 
-def _panel(goal: Goal, points: Sequence[Point], name: str) -> Chart:
+def _panel(goal: Goal, points: Sequence[Point], name: str, noun: str) -> Chart:
+    # With the same domain, the colours and the shapes share one legend.
+    domain = {"domain": [counted(tasks, noun) for tasks in goal.task_counts]}
     series = {
         "field": "tasks",
         "type": "nominal",
-        "sort": None,
+        "scale": domain,
         "title": None,
         "legend": {"orient": "top", "columns": 3} if len(goal.task_counts) > 1 else None,
     }
@@ -39,7 +39,7 @@ def _panel(goal: Goal, points: Sequence[Point], name: str) -> Chart:
         "type": "quantitative",
         "title": "People who take part (log scale)",
         "scale": {"type": "log", "nice": False, "padding": 10},
-        "axis": {"values": sizes, "format": ",d", "labelOverlap": "greedy", "labelFlush": False},
+        "axis": {"values": sizes, "format": ",d", "labelOverlap": "greedy", "labelSeparation": 4},
     }
     y = {
         "field": "chance",
@@ -48,7 +48,7 @@ def _panel(goal: Goal, points: Sequence[Point], name: str) -> Chart:
         "scale": {"domain": [0, 1]},
         "axis": {"format": "%", "tickCount": 5},
     }
-    colour = {"x": x, "color": series | {"scale": {"range": COLOURS}}}
+    colour = {"x": x, "color": series | {"scale": domain | {"range": COLOURS}}}
     layers = [
         {
             "data": {"values": [{"chance": TARGET}]},

@@ -91,7 +91,7 @@ class ScoreScenario:
 
 @dataclass(frozen=True)
 class RateScenario:
-    usual_runs: ClassVar[int] = 200
+    usual_runs: ClassVar[int] = 400
     runs_a_part: ClassVar[int] = 50
 
     contrast: Contrast
