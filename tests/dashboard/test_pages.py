@@ -2,10 +2,23 @@ import re
 
 import pytest
 from django.core.management import call_command
+from django.test import Client
+from django.urls import reverse
 
 from tests.support.choices import as_csv, planted
-from tests.support.studies import LOANS, open_study, rows_of, study_text, unzip, upload, work
+from tests.support.studies import (
+    LABELLING,
+    LOANS,
+    open_study,
+    rows_of,
+    study_text,
+    unzip,
+    upload,
+    work,
+)
 from tests.support.visitor import arrive
+from weighin.analysis.scheduling import STIMULI
+from weighin.jobs.models import Job
 from weighin.studies.models import Study
 
 pytestmark = pytest.mark.django_db
@@ -67,23 +80,64 @@ def test_an_example_can_be_added_twice_and_rehearsed(researcher):
         )
 
 
-@pytest.mark.parametrize(
-    ("content", "expected"),
-    [(as_csv(planted(0, 30)[0]), "You asked for 2 segments"), (b"a,b", "no column is called")],
-    ids=["good", "bad"],
-)
-def test_an_uploaded_file_is_analysed_or_explained(researcher, content, expected):
-    page = researcher.post(
-        "/analyses/",
-        {
-            "kind": "choices_analysis",
-            "choices": upload("mine.csv", content),
-            "segments": 2,
-            "seed": 0,
-        },
-    )["Location"]
+def confirmed(client, url, preview, **fields):
+    return client.post(url, {"staged": preview.context["staged"].pk, **fields}, follow=True)
+
+
+def test_uploaded_choices_are_previewed_and_then_analysed_once(researcher):
+    content = as_csv(planted(0, 30)[0])
+    form = {"kind": "choices_analysis", "segments": 2, "seed": 0}
+    preview = researcher.post("/analyses/", form | {"choices": upload("mine.csv", content)})
+    assert "by 30 people" in preview.text
+    assert not Job.objects.exists()
+    page = confirmed(researcher, "/analyses/", preview).redirect_chain[-1][0]
+    assert "has expired" in confirmed(researcher, "/analyses/", preview).text
+    assert Job.objects.get().inputs() == {"choices": content}
     work()
-    assert expected in researcher.get(page).text
+    assert "You asked for 2 segments" in researcher.get(page).text
+
+
+def test_an_unreadable_upload_is_explained_before_any_job(researcher):
+    form = {"kind": "choices_analysis", "seed": 0, "choices": upload("mine.csv", "a,b")}
+    assert "no column is called" in researcher.post("/analyses/", form).text
+    assert not Job.objects.exists()
+
+
+def test_a_preview_shows_values_as_read_and_only_its_owner_confirms_it(
+    researcher, django_user_model
+):
+    files = {
+        "reliance": b"participant,condition,item,truth,advice,initial,final\n1,a,x,y,y,n,y\n2,b,x,y,y,n,n",
+        "scores": b"participant;trust\n1;3,5\n9;2",
+        "demographics": "participant,city\n2,Köln".encode("cp1252"),
+    }
+    uploads = {role: upload(f"{role}.csv", content) for role, content in files.items()}
+    preview = researcher.post("/analyses/", {"kind": "reliance_analysis", **uploads})
+    for text in ("2 trials by 2 people", "for 1 of 2 people", "<td>3.5</td>", "<td>Köln</td>"):
+        assert text in preview.text
+    other = Client()
+    other.force_login(
+        django_user_model.objects.create_user("other"), "django.contrib.auth.backends.ModelBackend"
+    )
+    assert "has expired" in confirmed(other, "/analyses/", preview).text
+    confirmed(researcher, "/analyses/", preview)
+    assert Job.objects.get().inputs() == files
+
+
+def test_a_corpus_and_a_stimulus_table_are_previewed(researcher):
+    table = "text,truth,prediction,highlights\nNever again,bad,good,never"
+    study = open_study(LABELLING, tables={"texts.csv": table.encode()})
+    for answer, jobs in (({"cancel": ""}, 0), ({}, 1)):
+        corpus = upload("posts.csv", "text,label\nLovely @ann,good\nCold,bad\nLate,bad")
+        preview = researcher.post("/stimuli/", {"corpus": corpus, "seed": 0, "study": "demo"})
+        for text in ("3 texts: 2 “bad”, 1 “good”", "<td>Lovely</td>", "replace those of demo"):
+            assert text in preview.text
+        confirmed(researcher, "/stimuli/", preview, **answer)
+        assert Job.objects.filter(study=study, kind=STIMULI).count() == jobs
+    swapped = upload("new.csv", table + "\nSo fresh,good,good,FRESH")
+    preview = researcher.post(reverse("swap", args=["demo", "stimuli"]), {"table": swapped})
+    assert "2 texts in 1 subset" in preview.text
+    assert "<td>fresh</td>" in preview.text
 
 
 def test_the_list_takes_the_same_queries_for_one_study_or_three(

@@ -3,7 +3,14 @@
 from collections.abc import Sequence
 
 from weighin.errors import InputError
-from weighin.tables.reader import MISSING, Table, clean_id, open_table, usual_spellings
+from weighin.tables.reader import (
+    FORMULA_ERRORS,
+    MISSING,
+    Table,
+    clean_id,
+    open_table,
+    usual_spellings,
+)
 
 MAX_VALUES = 300
 
@@ -11,7 +18,9 @@ MAX_VALUES = 300
 def rows_by_participant(table: Table) -> dict[str, tuple[int, dict[str, str]]]:
     rows: dict[str, tuple[int, dict[str, str]]] = {}
     for row, record in table.records():
-        person = clean_id(record.pop("participant"))
+        person = table.id_in(row, "participant", record.pop("participant"))
+        for error in FORMULA_ERRORS.intersection(record.values()):
+            raise table.problem(row, f"a formula gave “{error}”. Correct it, or empty the cell.")
         if rows.setdefault(person, (row, record))[1] != record:
             raise table.problem(row, f"participant “{person}” has an earlier row. Keep one.")
     return rows
@@ -32,7 +41,10 @@ def read_attributes(
     for column in table.columns:
         if column != "participant":
             cells = usual_spellings(
-                [rows[person][1][column] if person in rows else "" for person in participants]
+                [
+                    clean_id(rows[person][1][column]) if person in rows else ""
+                    for person in participants
+                ]
             )
             attributes[column] = [None if cell.casefold() in MISSING else cell for cell in cells]
             if (count := len(set(attributes[column]) - {None})) > most_values:

@@ -4,6 +4,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from weighin.analysis.stimuli.corpus import DAVIDSON_LABELS
+from weighin.dashboard import readings
 from weighin.dashboard.access import StudyRequest, back, page, study_view
 from weighin.dashboard.editor import parts
 from weighin.dashboard.editor.derivation import label_for, step_widgets
@@ -116,11 +117,14 @@ def source(request: StudyRequest) -> HttpResponse:
 
 @study_view("design", post=Role.EDITOR)
 def swap(request: StudyRequest, role: str) -> HttpResponse:
+    shown: list[readings.Reading] = []
+
     def load(name: str, content: bytes) -> list[str]:
         definition = swap_table(request.study, role, content, request.user).definition
+        shown.append(readings.of_study_table(definition, role))
         return [
             *(note.text for note in material_notes([definition])),
             "Newcomers get the new table.",
         ]
 
-    return preview_then_apply(request, load)
+    return preview_then_apply(request, load, lambda: shown)

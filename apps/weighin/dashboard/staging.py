@@ -1,29 +1,37 @@
 """Shows what an upload would do before it does it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
+from io import BytesIO
+from typing import Any
 
 from django.contrib import messages
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
 from django.utils import timezone
 
 from weighin.dashboard.access import StudyRequest, back, page
 from weighin.dashboard.models import StagedUpload
+from weighin.dashboard.readings import Reading
 from weighin.errors import InputError
 
+EXPIRED = "That preview has expired. Upload the file again."
 KEPT_FOR = timedelta(hours=1)
 Apply = Callable[[str, bytes], Sequence[str]]
 """Takes a file's name and content, and says what came of it."""
 
 
-def preview_then_apply(request: StudyRequest, apply: Apply) -> HttpResponse:
+def preview_then_apply(
+    request: StudyRequest, apply: Apply, readings: Callable[[], Sequence[Reading]] = tuple
+) -> HttpResponse:
     """The preview is the real thing, rolled back."""
     own = {"study": request.study, "user": request.user, "purpose": request.path[-100:]}
     if (key := request.POST.get("staged", "")).isdecimal():
         staged = StagedUpload.objects.filter(pk=key[:18], **own).first()
         if staged is None:
-            raise InputError("That preview has expired. Upload the file again.")
+            raise InputError(EXPIRED)
         if "cancel" not in request.POST:
             messages.success(request, "\n".join(apply(staged.name, bytes(staged.content))))
         staged.delete()
@@ -34,9 +42,53 @@ def preview_then_apply(request: StudyRequest, apply: Apply) -> HttpResponse:
     name, content = str(upload.name), upload.read()
     with transaction.atomic():
         effects = apply(name, content)
+        shown = readings()
         transaction.set_rollback(True)
     staged = StagedUpload.objects.create(name=name, content=content, **own)
-    return page(request, "upload_preview", staged=staged, effects=effects)
+    return page(request, "upload_preview", staged=staged, effects=effects, readings=shown)
+
+
+def preview_form(
+    request: HttpRequest,
+    files: Mapping[str, tuple[str, bytes]],
+    effects: Sequence[str],
+    readings: Sequence[Reading],
+) -> HttpResponse:
+    """Keeps the posted form, with its files by field, until `take_form`."""
+    assert request.user.is_authenticated
+    staged = StagedUpload.objects.create(
+        user=request.user,
+        purpose=request.path[-100:],
+        name=next(iter(files.values()))[0],
+        content=b"".join(content for _, content in files.values()),
+        form={
+            "query": request.POST.urlencode(),
+            "files": [(field, name, len(content)) for field, (name, content) in files.items()],
+        },
+    )
+    context = {"staged": staged, "effects": effects, "readings": readings}
+    return render(request, "dashboard/upload_preview.html", context)
+
+
+def take_form(request: HttpRequest) -> tuple[QueryDict, dict[str, Any]] | None:
+    """The fields and files of the form that this post confirms. None if it cancels or is too late."""
+    key = request.POST["staged"][:18]
+    own = StagedUpload.objects.filter(
+        pk=key if key.isdecimal() else 0, user=request.user.pk, purpose=request.path[-100:]
+    )
+    staged = own.first()
+    # Of two clicks, only one deletes it.
+    if staged is None or not own.delete()[0]:
+        messages.error(request, EXPIRED)
+        return None
+    if "cancel" in request.POST:
+        return None
+    content = BytesIO(staged.content)
+    files = {
+        field: SimpleUploadedFile(name, content.read(size))
+        for field, name, size in staged.form["files"]
+    }
+    return QueryDict(staged.form["query"]), files
 
 
 def discard_old_uploads() -> None:

@@ -26,6 +26,7 @@ from weighin.studies.models import Study
 from weighin.studies.recruitment import Recruitment
 
 MAX_ARRIVALS_A_MINUTE = 6000
+MAX_TEST_RUNS_A_MINUTE = 600
 SAW_NOTHING = (Outcome.NO_CONSENT, Outcome.FULL, Outcome.BARRED)
 
 
@@ -155,6 +156,8 @@ def admit(
     if real:
         refuse_unless_open(study)
         _refuse_a_flood(study, number)
+    elif arrival.is_test:
+        _refuse_a_flood_of_tests(study, number)
 
     assert study.version is not None
     definition, now = study.definition, timezone.now()
@@ -208,6 +211,17 @@ def _refuse_a_flood(study: Study, number: int) -> None:
         recent = study.participants.filter(started_at__gt=timezone.now() - timedelta(minutes=1))
         if recent.filter(number=number - MAX_ARRIVALS_A_MINUTE).exists():
             raise TurnedAwayError("busy", 429)
+
+
+def _refuse_a_flood_of_tests(study: Study, number: int) -> None:
+    """Far lower, so that a leaked preview link cannot use up the real arrivals' allowance."""
+    recent = study.participants.filter(
+        number__gte=number - MAX_ARRIVALS_A_MINUTE - MAX_TEST_RUNS_A_MINUTE,
+        is_test=True,
+        started_at__gt=timezone.now() - timedelta(minutes=1),
+    )
+    if recent.count() >= MAX_TEST_RUNS_A_MINUTE:
+        raise TurnedAwayError("busy", 429)
 
 
 def _without_replay(arrival: Arrival) -> Arrival:

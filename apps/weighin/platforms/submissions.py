@@ -6,7 +6,7 @@ from typing import Literal
 
 from weighin.errors import InputError
 from weighin.tables.numbers import NumberReader
-from weighin.tables.reader import MISSING, Table, clean_id, open_table, plain_name
+from weighin.tables.reader import GAPS, MISSING, Table, clean_id, open_table, plain_name
 
 Status = Literal[
     "", "active", "submitted", "paid", "part_paid", "returned", "timed_out", "rejected", "unknown"
@@ -78,17 +78,22 @@ def read_submissions(name: str, data: bytes) -> list[Reported]:
     )
     status = status or _column_of_statuses(table)
     used = {*_PERSON, *map(plain_name, (submission, status, code, seconds))}
-    kept = [word for word in headings if word not in used and not _IDENTIFYING.search(word)]
+    kept = [
+        word
+        for word in headings
+        if word not in used and not _IDENTIFYING.search(word.replace(".", "_"))
+    ]
     numbers = NumberReader(table, [seconds] if seconds else [])
     found: dict[tuple[str, str], Reported] = {}
-    for row, record in table.records():
-        cells = {word: record[headings[word]] for word in kept}
+    for row, typed in table.records():
+        record = {column: "" if cell in GAPS else cell for column, cell in typed.items()}
+        cells = {word: clean_id(record[headings[word]]) for word in kept}
         taken = record.get(seconds, "")
         one = Reported(
             _id(table, row, record[_PERSON[0]], needed=True),
             _id(table, row, record.get(submission, ""), needed=False),
             read_status(record.get(status, "")),
-            record[code][:MAX_ID_LENGTH] if code else None,
+            clean_id(record[code])[:MAX_ID_LENGTH] if code else None,
             None if plain_name(taken) in _NO_VALUE else numbers.cell(seconds, row, taken),
             any(plain_name(cell) == "consent_revoked" for cell in cells.values()),
             {word: cell for word, cell in cells.items() if plain_name(cell) not in _NO_VALUE},
@@ -119,10 +124,6 @@ def _column_of_statuses(table: Table) -> str:
 
 
 def _id(table: Table, row: int, cell: str, *, needed: bool) -> str:
-    if re.fullmatch(r"\d[.,]\d+E\+\d+", cell, re.IGNORECASE):
-        raise table.problem(
-            row, f"a spreadsheet has turned an id into “{cell}”. Use the file as it was downloaded."
-        )
     if (needed and not cell) or len(cell) > MAX_ID_LENGTH or not cell.isprintable():
         raise table.problem(row, f"give each row an id of up to {MAX_ID_LENGTH} characters.")
-    return clean_id(cell)
+    return cell and table.id_in(row, "id", cell)

@@ -13,7 +13,7 @@ def read_tastes(name: str, data: bytes, metrics: Sequence[str]) -> dict[str, dic
     numbers = NumberReader(table, metrics)
     tastes: dict[str, dict[str, float]] = {}
     for row, record in table.records():
-        person = record["participant"]
+        person = table.id_in(row, "participant", record["participant"])
         if not 0 < len(person) <= MAX_ID_LENGTH or not person.isprintable() or person in tastes:
             raise table.problem(
                 row, f"give each row its own “participant”, of up to {MAX_ID_LENGTH} characters."

@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
-from weighin.errors import suggest
 from weighin.steps.base import Column, Doubt, Ending, Form, Json, Reply, Step, Visit
 from weighin.steps.information import Information
 from weighin.steps.likert import Likert
@@ -54,7 +53,7 @@ class Check(QuestionPage):
         if context := checking(info):
             earlier = context.step_ids[:-1]
             report(
-                ((), f"No step above is called “{name}”. {suggest(name, earlier)}")
+                ((), f"No step above is called “{name}”. {context.suggest(name, earlier)}")
                 for name in names or ()
                 if name not in earlier
             )

@@ -12,7 +12,7 @@ from weighin.tables.reader import MISSING
 Highlights = list[str] | dict[str, float]
 MAX_CELL_LENGTH = 20_000
 CLEAR_AGREEMENT = 0.75
-_NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?"
+_NUMBER = r"[+-]?(?:\d++\.?\d*+|\.\d++)(?:e[+-]?\d++)?"
 _TOKENISER_MARKS = re.compile(r"^(?:Ġ|▁|##|\[(?:CLS|SEP|PAD|UNK)\]$|</?s>$|<pad>$)")
 _WEIGHTED = re.compile(rf"(\S+?)\s*[:=]\s*({_NUMBER})(?:[\s,;|]+|$)", re.IGNORECASE)
 
@@ -21,12 +21,12 @@ def parse_highlights(cell: str, weights_cell: str = "") -> Highlights:
     """`weights_cell` holds a weight for each word of `cell`. Raises `ValueError` with the cause."""
     entries = _entries(cell)
     try:
-        if weights_cell:
+        if weights_cell.casefold() not in MISSING:
             return _summed(list(zip(entries, _entries(weights_cell), strict=True)))
         if all(isinstance(entry, str) for entry in entries):
             return [word for entry in entries if (word := _token(entry))]
         return _summed(entries)
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, OverflowError) as error:
         raise ValueError("each word needs exactly one weight, and that a number") from error
 
 
@@ -36,8 +36,7 @@ def _entries(cell: str) -> list[Any]:
     if cell.casefold() in MISSING:
         return []
     if not cell.startswith(("[", "{")):
-        pairs = _WEIGHTED.findall(cell)
-        return pairs if pairs and not _WEIGHTED.sub("", cell) else re.findall(r"[^\s,;|]+", cell)
+        return _weighted_words(cell) or re.findall(r"[^\s,;|]+", cell)
     # NumPy prints pairs as (np.str_('word'), np.float64(0.3)), and arrays without commas.
     plain = re.sub(r"\bnp\.(?:str_|float\d+)\(", "(", cell)
     plain = (
@@ -50,6 +49,15 @@ def _entries(cell: str) -> list[Any]:
         return list(value.items() if isinstance(value, dict) else value)
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError) as error:
         raise ValueError("it is neither a list of words nor words with weights") from error
+
+
+def _weighted_words(cell: str) -> list[Any]:
+    """Empty unless the whole cell is such pairs."""
+    pairs, place = [], 0
+    while pair := _WEIGHTED.match(cell, place):
+        pairs.append(pair.groups())
+        place = pair.end()
+    return pairs if place == len(cell) else []
 
 
 def _token(token: object) -> str:

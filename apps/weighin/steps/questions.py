@@ -135,8 +135,9 @@ class Choice(Question):
     @classmethod
     def _among_options(cls, correct: list[str], info: ValidationInfo) -> list[str]:
         values = [option.value for option in info.data.get("options", ())]
+        hint = context.suggest if (context := checking(info)) else suggest
         report(
-            ((), f"“{value}” is not one of the options. {suggest(value, values)}")
+            ((), f"“{value}” is not one of the options. {hint(value, values)}")
             for value in correct
             if values and value not in values
         )

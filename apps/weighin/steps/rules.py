@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, ConfigDict, Field, ValidationInfo, model_validator
 
-from weighin.errors import suggest
 from weighin.steps.spec import Checking, Lines, Place, Spec, checking, report
 
 
@@ -50,11 +49,11 @@ class Match(Spec):
         else:
             for value in self.any_of:
                 if values and value not in values:
-                    yield f"“{value}” is not an answer to “{question}”. {suggest(value, values)}"
+                    yield f"“{value}” is not an answer to “{question}”. {context.suggest(value, values)}"
 
 
 def unknown_question(name: str, context: Checking) -> str:
-    return f"No question above is called “{name}”. {suggest(name, context.questions)}"
+    return f"No question above is called “{name}”. {context.suggest(name, context.questions)}"
 
 
 def _check_rule(rule: dict[str, Match], info: ValidationInfo) -> dict[str, Match]:

@@ -6,8 +6,10 @@ stored version is never checked again, so a stricter release cannot lock anybody
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Annotated, Any
 
+from markdown_it import MarkdownIt
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -19,10 +21,16 @@ from pydantic import (
 )
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
+from weighin.errors import suggest
 from weighin.steps.images import with_addresses
 from weighin.steps.wording import Words, shipped
 
 Place = tuple[str | int, ...]
+MAX_NAMES = 5000
+MAX_IMAGES = 1000
+MAX_PROBLEMS = 100
+MAX_SUGGESTIONS = 30
+MAX_LINKED_LENGTH = 1_000_000
 RESERVED_NAMES = frozenset({
     "participant", "outcome", "included", "exclusion", "condition", "block", "version",
     "started_at", "finished_at", "seconds", "flags", "failed_checks", "captcha_score",
@@ -58,6 +66,20 @@ class Checking:
     words: Words = field(default_factory=lambda: shipped("en"))
     labelling: Any = None
     """The labelling step, once it has been found valid."""
+    scores: int = 0
+    images: int = 0
+    suggestions: int = 0
+
+    def suggest(self, word: str, known: Iterable[str]) -> str:
+        """Only for the first mistakes, since each one searches all the known words."""
+        self.suggestions += 1
+        return suggest(word, known) if self.suggestions <= MAX_SUGGESTIONS else "Correct it."
+
+    def read_image(self, name: str) -> bytes:
+        self.images += 1
+        if self.images > MAX_IMAGES:
+            raise ValueError(f"The study shows over {MAX_IMAGES:,} images. Remove some.")
+        return self.read(name)
 
 
 def checking(info: ValidationInfo) -> Checking | None:
@@ -70,7 +92,7 @@ def report(problems: Iterable[tuple[Place, str]]) -> None:
         InitErrorDetails(
             type=PydanticCustomError("problem", "{text}", {"text": text}), loc=place, input=None
         )
-        for place, text in problems
+        for place, text in islice(problems, MAX_PROBLEMS)
     ]
     if details:
         raise ValidationError.from_exception_data("study", details)
@@ -82,13 +104,27 @@ def _claim(name: str, info: ValidationInfo) -> str:
             raise ValueError(f"“{name}” is the name of a built-in column. Choose another.")
         if name in context.names:
             raise ValueError(f"“{name}” is already used above. Choose another id.")
+        if len(context.names) >= MAX_NAMES:
+            raise ValueError(f"The study has over {MAX_NAMES:,} ids. Split it.")
         context.names.add(name)
     return name
 
 
 def _find_images(text: str, info: ValidationInfo) -> str:
     context = checking(info)
-    return with_addresses(text, context.read) if context else text
+    return with_addresses(text, context.read_image) if context else text
+
+
+def _bounded_links(text: str, info: ValidationInfo) -> str:
+    """Every use of a link that is defined apart repeats its address on the page."""
+    if checking(info) and "]:" in text:
+        found: dict[str, Any] = {}
+        MarkdownIt("commonmark", {"html": False}).disable("inline").parse(text, found)
+        links = found.get("references", {}).values()
+        longest = max((len(link["href"] + link["title"]) for link in links), default=0)
+        if longest * text.count("[") > MAX_LINKED_LENGTH:
+            raise ValueError("This text repeats a long link too often. Shorten its address.")
+    return text
 
 
 def as_list(value: Any) -> Any:
@@ -105,5 +141,8 @@ Line = Annotated[
 ]
 Lines = Annotated[list[Line], BeforeValidator(as_list)]
 Markdown = Annotated[
-    str, StringConstraints(strip_whitespace=True, max_length=50_000), AfterValidator(_find_images)
+    str,
+    StringConstraints(strip_whitespace=True, max_length=50_000),
+    AfterValidator(_bounded_links),
+    AfterValidator(_find_images),
 ]

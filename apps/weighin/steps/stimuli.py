@@ -10,7 +10,7 @@ from weighin.science.tasks import shuffled
 from weighin.science.words import Span, clean, find_word, mark_words, split_words, text_id
 from weighin.steps.highlights import Highlights, direction, infer_favoured, parse_highlights
 from weighin.steps.spec import Spec
-from weighin.tables.reader import Table, open_table, plain_name
+from weighin.tables.reader import FORMULA_ERRORS, GAPS, Table, clean_id, open_table, plain_name
 
 TEXT_COLUMNS = ("text", "tweet", "post", "sentence", "message", "content")
 HIGHLIGHT_COLUMNS = (
@@ -26,6 +26,7 @@ HIGHLIGHT_COLUMNS = (
 MAX_TEXT_LENGTH = 5000
 MAX_ROWS = 20_000
 MAX_SUBSET_SIZE = 200
+MAX_HIGHLIGHTS = 100
 
 
 class Verdict(Spec):
@@ -59,6 +60,7 @@ def read_stimuli(
         name, data, [TEXT_COLUMNS, ("truth", "label", "true_label"), ("prediction", "predicted")]
     )
     rows = _rows(table, labels)
+    _check_subsets(table, rows)
     columns = [column for column in HIGHLIGHT_COLUMNS if column in rows[0][1]][:2]
     columns = columns if columns[1:] in (["weights"], ["word_weights"]) else columns[:1]
     parsed = [_parse(table, row, record, *columns) for row, record in rows]
@@ -76,12 +78,15 @@ def read_stimuli(
             sign = direction(favours[system], record["prediction"])
             ranked = sorted((-sign * given[word], word) for word in chosen if split_words(word))
             chosen = [word for against, word in ranked if against < 0][:words]
-        faithful = mark_words(text, chosen)
+        faithful = _marked(table, row, text, chosen)
         # As many words as the faithful explanation has, so that their number gives nothing away.
         count = len({word for start, end in faithful for word in split_words(text[start:end])})
         drawn = shuffled(list(dict.fromkeys(split_words(text))), Random(text))[:count]
-        placebic = mark_words(
-            text, _in_the_text(table, row, record, _parse(table, row, record, "placebic")) or drawn
+        placebic = _marked(
+            table,
+            row,
+            text,
+            _in_the_text(table, row, record, _parse(table, row, record, "placebic")) or drawn,
         )
         items = subsets.setdefault(record.get("subset", ""), {})
         key = record.get("item") or text_id(text)
@@ -134,19 +139,24 @@ def read_stimuli(
 
 
 def _rows(table: Table, labels: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
-    spelt = {plain_name(label): label for label in labels}
+    spelt = {plain_name(clean_id(label)): label for label in labels}
     rows = []
     for row, typed in table.records():
         record = {plain_name(column): cell for column, cell in typed.items()}
-        record["system"] = plain_name(record.get("system", ""))
+        for column in ("item", "subset", "system", "source"):
+            cell = record.get(column, "")
+            record[column] = "" if cell in GAPS else table.id_in(row, column, cell)
+        record["system"] = plain_name(record["system"])
         for column in ("truth", "prediction"):
-            if plain_name(record[column]) not in spelt:
+            if (label := plain_name(clean_id(record[column]))) not in spelt:
                 raise table.problem(
                     row,
                     f"“{record[column][:40]}” in “{column}” is not one of this step's "
                     f"labels. Use {labels[0]} or {labels[1]}, or change “labels”.",
                 )
-            record[column] = spelt[plain_name(record[column])]
+            record[column] = spelt[label]
+        if record["text"] and record["text"] in GAPS | FORMULA_ERRORS:
+            raise table.problem(row, f"“{record['text']}” stands where a text should. Put it back.")
         if len(record["text"]) > MAX_TEXT_LENGTH or not clean(record["text"]):
             raise table.problem(
                 row,
@@ -160,6 +170,13 @@ def _rows(table: Table, labels: Sequence[str]) -> list[tuple[int, dict[str, str]
     return rows
 
 
+def _check_subsets(table: Table, rows: Sequence[tuple[int, dict[str, str]]]) -> None:
+    """A gap would make a subset of its own, and someone would be given only that."""
+    gaps = [row for row, record in rows if not record["subset"]]
+    if 0 < len(gaps) < len(rows):
+        raise table.problem(gaps[0], "“subset” is empty. Fill it in on every row, or on none.")
+
+
 def _parse(
     table: Table, row: int, record: dict[str, str], column: str = "", weights: str = ""
 ) -> Highlights:
@@ -171,10 +188,21 @@ def _parse(
         ) from error
 
 
+def _marked(table: Table, row: int, text: str, words: Sequence[str]) -> list[Span]:
+    if len(words) > MAX_HIGHLIGHTS:
+        raise table.problem(row, f"over {MAX_HIGHLIGHTS} words are to be highlighted. Keep fewer.")
+    return mark_words(text, words)
+
+
 def _in_the_text(table: Table, row: int, record: dict[str, str], words: Highlights) -> list[str]:
     """Passes over punctuation and what cleaning removed, such as a handle. Any other stray is an error."""
     text, kept = clean(record["text"]), []
-    for word in words:
+    present = set(split_words(text))
+    for word in dict.fromkeys(words):
+        # SHAP lists every word, and searching the text for each would take quadratic time.
+        if word in present:
+            kept.append(word)
+            continue
         whole, removed = (
             find_word(source, word, within_words=False) for source in (text, record["text"])
         )

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from weighin.errors import InputError, MissingFileError, suggest
-from weighin.steps.spec import Checking, Place, Spec
+from weighin.steps.spec import MAX_PROBLEMS, Checking, Place, Spec
 from weighin.studies.definition import Definition
 from weighin.studies.wording import with_published_wording
 from weighin.studies.yaml_text import Document, UnreadableError, parse_yaml
@@ -17,7 +17,7 @@ from weighin.tables.reader import encoding_of, read_file
 
 MAX_STUDY_BYTES = 1_000_000
 MAX_TABLE_BYTES = 20_000_000
-MAX_PROBLEMS = 100
+MAX_FILES_BYTES = 100_000_000
 STUDY_FILE = "study.yaml"
 EXAMPLES_FOLDER = Path(__file__).parent / "examples"
 EXAMPLES = {path.parent.name: path for path in sorted(EXAMPLES_FOLDER.glob(f"*/{STUDY_FILE}"))}
@@ -84,16 +84,23 @@ def check_study(name: str, source: bytes, read: Callable[[str], bytes]) -> Study
     def read_and_keep(table: str) -> bytes:
         if Path(table).name != table or "\\" in table:
             raise InputError("Keep the table beside the study file, and give only its name.")
-        files[table] = read(table)
+        if table not in files:
+            files[table] = read(table)
         if len(files[table]) > MAX_TABLE_BYTES:
             raise InputError(f"“{table}” is over the limit of {MAX_TABLE_BYTES / 1e6:g} MB.")
+        if sum(map(len, files.values())) > MAX_FILES_BYTES:
+            del files[table]
+            raise InputError(f"A study's files can be {MAX_FILES_BYTES / 1e6:g} MB together.")
         return files[table]
 
     try:
         document = parse_yaml(source.decode(encoding_of(name, source)))
     except UnreadableError as error:
         raise MistakesError(name, [Mistake(error.line, str(error))]) from error
-    problems = [Mistake(*problem) for problem in (*document.problems, *_opening_problems(document))]
+    problems = [
+        Mistake(*problem)
+        for problem in (*document.problems[:MAX_PROBLEMS], *_opening_problems(document))
+    ]
     try:
         definition = Definition.model_validate(document.data, context=Checking(read_and_keep))
     except ValidationError as error:

@@ -7,10 +7,13 @@ from typing import Annotated, NamedTuple, Self
 from pydantic import Field, ValidationInfo, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from weighin.errors import InputError, suggest
+from weighin.errors import InputError
 from weighin.steps.rules import unknown_question
 from weighin.steps.spec import Checking, Line, Name, Place, Spec, checking, report
-from weighin.tables.reader import open_table
+from weighin.tables.reader import FORMULA_ERRORS, GAPS, clean_id, open_table
+
+MAX_ITEMS = 1000
+MAX_SCORES = 500
 
 
 class Instrument(Spec):
@@ -56,6 +59,13 @@ class Scale(Spec):
         return self
 
     def _problems(self, context: Checking) -> Iterator[tuple[Place, str]]:
+        context.scores += 1 + len(self.subscales)
+        if context.scores > MAX_SCORES:
+            yield (), f"There are over {MAX_SCORES} scales and subscales. Remove some."
+            return
+        if len(self.items) > MAX_ITEMS:
+            yield ("items",), f"A scale can have {MAX_ITEMS:,} items. Remove some."
+            return
         sizes = set()
         for place, item in enumerate(self.items):
             if item not in context.questions:
@@ -73,13 +83,16 @@ class Scale(Spec):
         }
         for where, items in {("reversed",): self.reversed, **lists}.items():
             yield from (
-                (where, f"“{item}” is not among “items”. {suggest(item, self.items)}")
+                (where, f"“{item}” is not among “items”. {context.suggest(item, self.items)}")
                 for item in items
                 if item not in self.items
             )
         for name in self.featured:
             if name not in self.subscales:
-                yield ("featured",), f"“{name}” is not a subscale. {suggest(name, self.subscales)}"
+                yield (
+                    ("featured",),
+                    f"“{name}” is not a subscale. {context.suggest(name, self.subscales)}",
+                )
         if (self.minimum_answered or 0) > len(self.items):
             yield ("minimum_answered",), f"There are only {len(self.items)} items. Lower this."
 
@@ -109,8 +122,9 @@ class Scale(Spec):
         }
         texts: dict[str, str] = {}
         for row, record in table.records():
-            item = known.get(record["item"].lower().rstrip("."))
-            if item is None or item in texts or not 0 < len(record["text"]) <= 1000:
+            item = known.get(clean_id(record["item"]).lower().rstrip("."))
+            lacks_text = record["text"] in GAPS | FORMULA_ERRORS
+            if item is None or item in texts or lacks_text or len(record["text"]) > 1000:
                 raise table.problem(
                     row,
                     f"give each item from 1 to {len(self.items)} once, with a text of up to 1,000 characters.",

@@ -11,12 +11,18 @@ from weighin.tables.reader import Table, clean_cell
 
 LARGEST = 1e100
 SAMPLED_ROWS = 2000
-WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+# Excel saves TRUE and FALSE in its own language.
+WORDS = {
+    **dict.fromkeys(
+        ("true", "yes", "wahr", "vrai", "verdadero", "vero", "verdadeiro", "waar"), 1.0
+    ),
+    **dict.fromkeys(("false", "no", "falsch", "faux", "falso", "onwaar"), 0.0),
+}
 _SPELLINGS = {
     ".": re.compile(r"[+-]?(?:[1-9]\d{0,2}(?:,\d{3})+|\d*)(?:\.\d*)?(?:e[+-]?\d+)?", re.ASCII),
     ",": re.compile(r"[+-]?(?:[1-9]\d{0,2}(?:\.\d{3})+|\d*)(?:,\d*)?(?:e[+-]?\d+)?", re.ASCII),
 }
-_TIDY = str.maketrans("−", "-", "\u00a0\u202f'’$€£")
+_TIDY = str.maketrans("−－．，０１２３４５６７８９", "--.,0123456789", "\u00a0\u202f'’$€£")
 
 
 def _readings(cell: str) -> dict[str, float]:
@@ -41,17 +47,16 @@ class NumberReader:
         rows = [cells for _, cells in islice(table.rows(), SAMPLED_ROWS)]
         sample = {cells[at].strip() for cells in rows for at in places}
         # Where the comma is not the separator it may be the decimal mark, and 1.250 may be 1250.
-        self.suspects_points = table.separator not in ("", ",") and any(
-            "." in cell for cell in sample
-        )
+        self.suspects_points = table.separator in (";", "\t", "|")
         self.mark = ""
-        if self.suspects_points or any("," in cell for cell in sample):
+        if any("," in cell or (self.suspects_points and "." in cell) for cell in sample):
             marks = {mark for cell in sample if len(fits := _readings(cell)) == 1 for mark in fits}
             self.mark = marks.pop() if len(marks) == 1 else ""
         self.plain = self.mark == "." or not (self.mark or self.suspects_points)
 
     def column(self, name: str, rows: Sequence[int], cells: Sequence[str]) -> NDArray[np.float64]:
-        if self.plain and "_" not in "".join(cells):
+        joined = "".join(cells)
+        if (self.plain or "." not in joined) and "_" not in joined:
             try:
                 values = np.fromiter(map(float, cells), float, len(cells))
                 if (np.abs(values) < LARGEST).all():
@@ -60,16 +65,18 @@ class NumberReader:
                 pass
         return np.array([self.cell(name, row, cell) for row, cell in zip(rows, cells, strict=True)])
 
+    def _unsettled(self, cell: str) -> bool:
+        if self.mark == "," and not self.table.separator:
+            # A sheet's real numbers come with a point and no last zero, whatever its text cells use.
+            return "." in cell and not cell.endswith("0")
+        return not self.mark and ("," in cell or self.suspects_points)
+
     def cell(self, name: str, row: int, cell: str) -> float:
         readings = _readings(cell)
         shown = clean_cell(cell)[:40]
         if not shown:
             raise self.table.problem(row, f"“{name}” is empty. Enter a number.")
-        if (
-            len(set(readings.values())) > 1
-            and not self.mark
-            and ("," in cell or self.suspects_points)
-        ):
+        if len(set(readings.values())) > 1 and self._unsettled(shown):
             small, large = sorted(readings.values(), key=abs)
             raise self.table.problem(
                 row,

@@ -11,7 +11,7 @@ from weighin.science.arrays import Floats, Integers, natural_order
 from weighin.science.choices.analysis import MAX_ATTRIBUTES
 from weighin.science.choices.data import Choices
 from weighin.tables.numbers import NumberReader
-from weighin.tables.reader import Table, clean_id, open_table
+from weighin.tables.reader import Table, clean_id, id_problem, open_table
 
 KEYS = ("participant", "task", "alternative")
 CHUNK_ROWS = 500
@@ -61,8 +61,9 @@ def read_choices(name: str, data: bytes) -> Choices:
     rows, values = np.asarray(row_numbers), np.frombuffer(buffer).reshape(-1, len(numeric))
     names, codes = zip(*(labels[key].ranked() for key in KEYS), strict=True)
     for key, known, code in zip(KEYS, names, codes, strict=True):
-        if known[0] == "":
-            raise table.problem(rows[code == 0][0], f"“{key}” is empty. Fill it in on every row.")
+        for rank, label in enumerate(known):
+            if problem := id_problem(key, label):
+                raise table.problem(rows[code == rank][0], problem)
     if len(odd := np.flatnonzero((values[:, 0] != 0) & (values[:, 0] != 1))):
         raise table.problem(rows[odd[0]], f"“chosen” is {values[odd[0], 0]:g}. Use 1 or 0.")
     order = np.lexsort(codes[::-1])

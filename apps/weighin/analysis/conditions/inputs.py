@@ -11,7 +11,7 @@ from weighin.errors import InputError
 from weighin.science.arrays import Booleans
 from weighin.science.reliance import Reliance, count_reliance
 from weighin.tables.numbers import NumberReader
-from weighin.tables.reader import MISSING, Table, clean_id, open_table, usual_spellings
+from weighin.tables.reader import MISSING, Table, clean_id, id_problem, open_table, usual_spellings
 
 LABELS = ("truth", "advice", "initial", "final")
 RELIANCE_COLUMNS = ("participant", "condition", "item", *LABELS)
@@ -51,6 +51,10 @@ def read_trials(name: str, data: bytes) -> Trials:
             raise table.problem(
                 rows[column.index("")], f"“{heading}” is empty. Fill it in, or remove the row."
             )
+    for heading, column in (("participant", people), ("item", items)):
+        for label in dict.fromkeys(column):
+            if problem := id_problem(heading, label):
+                raise table.problem(rows[column.index(label)], problem)
     condition_of: dict[str, str] = {}
     seen: dict[tuple[str, str], int] = {}
     for row, person, condition, item in zip(

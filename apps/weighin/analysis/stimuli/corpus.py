@@ -12,7 +12,15 @@ from django.conf import settings
 from weighin.errors import InputError
 from weighin.science.words import clean
 from weighin.steps.stimuli import MAX_TEXT_LENGTH, TEXT_COLUMNS
-from weighin.tables.reader import MISSING, open_table, plain_name, usual_spellings
+from weighin.tables.reader import (
+    FORMULA_ERRORS,
+    GAPS,
+    MISSING,
+    clean_id,
+    open_table,
+    plain_name,
+    usual_spellings,
+)
 
 DAVIDSON = "davidson"
 DAVIDSON_URL = (
@@ -72,12 +80,17 @@ def read_corpus(
     is_davidson = set(table.columns) >= DAVIDSON_COLUMNS
     texts, labels = [], []
     for row, record in table.records():
+        if record[text_key] in GAPS or record[text_key] in FORMULA_ERRORS:
+            continue
+        record[label_key] = clean_id(record[label_key])
         label = _davidson_label(record, label_key) if is_davidson else record[label_key]
         if label is not None and label.casefold() in MISSING:
             raise table.problem(row, "there is no label. Add one, or remove the row.")
         if label and len(record[text_key]) <= MAX_TEXT_LENGTH:
             texts.append(clean(record[text_key]))
             labels.append(label)
+    if not texts:
+        raise InputError(f"{name}: no row has a text in “{text_key}”. Add the texts.")
     labels = usual_spellings(labels)
     counts = Counter(labels)
     if len(counts) != 2:
@@ -100,6 +113,7 @@ def _davidson_label(record: dict[str, str], key: str) -> str | None:
         return HARMLESS
     return (
         OFFENSIVE
-        if record[key] == "1" and record["offensive_language"] == record["count"]
+        if record[key] == "1"
+        and clean_id(record["offensive_language"]) == clean_id(record["count"])
         else None
     )
