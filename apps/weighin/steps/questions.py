@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from random import Random
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     ConfigDict,
@@ -20,6 +20,9 @@ from weighin.steps.base import Column, Form, Json, Persona, RejectedError, poste
 from weighin.steps.rules import Rule
 from weighin.steps.spec import Line, Lines, Spec, UniqueName, checking, report
 from weighin.steps.wording import Phrase
+
+LARGEST_LIMIT = 1e14
+LIMIT_DECIMALS = 6
 
 
 class Question(Spec):
@@ -205,6 +208,19 @@ class Number(Question):
         if maximum is not None and minimum is not None and maximum < minimum:
             raise ValueError("The maximum is below the minimum. Swap them.")
         return maximum
+
+    @model_validator(mode="after")
+    def _limits_can_be_typed(self, info: ValidationInfo) -> Self:
+        """Otherwise there may be no answer that gets anybody past the page."""
+        places = LIMIT_DECIMALS if self.decimals else 0
+        remedy = f"up to {places} decimals" if places else "a whole number, or add “decimals: true”"
+        for key, limit in (("minimum", self.minimum), ("maximum", self.maximum)):
+            if checking(info) and limit is not None:
+                if abs(limit) >= LARGEST_LIMIT:
+                    report([((key,), "Use up to 14 digits, or leave this out.")])
+                if round(limit, places) != limit:
+                    report([((key,), f"Use {remedy}.")])
+        return self
 
     def columns(self) -> list[Column]:
         return [Column(self.id, self.text, "number" if self.decimals else "integer")]

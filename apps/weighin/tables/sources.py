@@ -90,7 +90,9 @@ def sheets_of(name: str, data: bytes) -> Iterator[Source]:
         finally:
             process.kill()
     if status == sheet_process.UNREADABLE:
-        raise InputError(f"{name}: the workbook cannot be read. Save it again, as CSV.")
+        raise InputError(
+            f"{name}: the workbook cannot be read. Delete any far-away cells, or save it again, as CSV."
+        )
     if status:
         raise InputError(
             f"{name}: the workbook is too large or damaged. A sheet can span "
