@@ -2,12 +2,13 @@
 
 import time
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
 from django.core.management import BaseCommand, call_command
-from django.db import connection
+from django.db import Error, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
@@ -55,14 +56,24 @@ def add_seed(parser: ArgumentParser) -> None:
     parser.add_argument("--seed", type=whole_number(0, MAX_SEED), default=0, help="default: 0")
 
 
-def migrate() -> None:
-    """Bring the database up to date. Processes that start together take turns."""
+@contextmanager
+def migration_lock() -> Iterator[None]:
+    """Processes that would change the schema take turns."""
     with FileLock(settings.DATA_DIR / "migration.lock"), connection.cursor() as cursor:
-        shared = connection.vendor == "postgresql"
-        if shared:
-            cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        if connection.vendor != "postgresql":
+            yield
+            return
+        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        try:
+            yield
+        finally:
+            # A lost connection has given up its lock.
+            with suppress(Error):
+                cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
+
+
+def migrate() -> None:
+    with migration_lock():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)
-        if shared:
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
