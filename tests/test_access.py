@@ -85,6 +85,7 @@ JOBS = [
     Route(get=OWNER, arguments={"job_id": "{file_analysis}"}, refusal=404),
 ]
 ROUTES = {
+    "health": Route(ANYONE),
     # Accounts
     "login": Route(ANYONE, ANYONE),
     "logout": Route(post=ANYONE),

@@ -23,6 +23,9 @@ Weigh-in runs studies of how people judge machine-learning models.
   analyze    Analyse a file of choices or of reliance trials, or a study
   rank       Choose among your models by what a study found that people prefer
   stimuli    Build classifiers, explanations and subsets from a corpus
+  backup     Write the whole site to one file, while it runs
+  restore    Make this site what a backup holds, on SQLite or PostgreSQL
+  health     Check the database, the broker and the workers
 
 Add --help to a command for its options. `weighin help` lists Django's own commands too."""
 ACCOUNT_COMMANDS = ("createsuperuser", "changepassword")

@@ -1,5 +1,6 @@
 """Settings. Everything that an operator may change comes from the environment."""
 
+import re
 from os import environ
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,11 @@ except OSError as error:
         f"{DATA_DIR}: {error.strerror}. Set WEIGHIN_DATA_DIR to a folder you can write to."
     ) from error
 
-PUBLIC_URL = environ.get("WEIGHIN_URL", "").rstrip("/")
+DEBUG = False
+_domain = environ.get("WEIGHIN_DOMAIN", "")
+if _domain and not re.fullmatch(r"[A-Za-z0-9.-]+(:[0-9]+)?", _domain):
+    raise InputError("WEIGHIN_DOMAIN has to be a bare name, such as studies.example.org.")
+PUBLIC_URL = f"https://{_domain.lower()}" if _domain else environ.get("WEIGHIN_URL", "").rstrip("/")
 _public = urlsplit(PUBLIC_URL)
 if PUBLIC_URL and (_public.scheme not in ("http", "https") or not _public.hostname or _public.path):
     raise InputError("WEIGHIN_URL has to be a bare address, such as https://studies.example.org.")
@@ -37,7 +42,17 @@ ALLOWED_HOSTS = [
 ]
 ALLOWED_HOSTS += [_public.hostname] if _public.hostname else []
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+if _public.scheme == "https":
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    # We never speak TLS ourselves, so an https address means that a proxy is in front.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_HOST = _public.netloc
+    SECURE_REDIRECT_EXEMPT = [r"^health/$"]
+    # Under the year that browsers' preload lists ask for, so that it can still be taken back.
+    SECURE_HSTS_SECONDS = 180 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+# A participant's address is their key. With "no-referrer", browsers would fail the CSRF check.
+SECURE_REFERRER_POLICY = "same-origin"
 if not (_proxies := environ.get("WEIGHIN_PROXIES") or "0").isdecimal():
     raise InputError("WEIGHIN_PROXIES has to be the number of reverse proxies, such as 1.")
 PROXIES = int(_proxies)
@@ -66,7 +81,12 @@ if _url := environ.get("DATABASE_URL"):
         **_database.get("OPTIONS", {}),
     }
     if _password_file := environ.get("DATABASE_PASSWORD_FILE"):
-        _database["PASSWORD"] = Path(_password_file).read_text().strip()
+        try:
+            _database["PASSWORD"] = Path(_password_file).read_text().strip()
+        except OSError as error:
+            raise InputError(
+                f"{_password_file}: {error.strerror}. Check DATABASE_PASSWORD_FILE."
+            ) from error
 elif not _database["NAME"].exists():
     # The data folder may be one that other users of the machine can read.
     _database["NAME"].touch(mode=0o600)
@@ -97,6 +117,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "weighin.site.middleware.content_security_policy",
     "weighin.site.middleware.participant_shortcut",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -193,6 +214,7 @@ SPECTACULAR_SETTINGS = {
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
+LOGGING_CONFIG = "weighin.site.logs.configure"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

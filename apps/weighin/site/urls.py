@@ -4,9 +4,11 @@ from django.urls import include, path
 from django.views.defaults import page_not_found
 
 from weighin.fieldwork import urls as fieldwork
+from weighin.site.health import health
 
 urlpatterns = [
     *fieldwork.urlpatterns,
+    path("health/", health, name="health"),
     path("", include("weighin.dashboard.urls")),
     path("api/", include("weighin.api.urls")),
     path("admin/", admin.site.urls),
