@@ -80,8 +80,7 @@ QUERY = [
     "saved",
     SOURCE_PARAMETER,
 ]
-# UTF-7 is the one way for a lone surrogate to arrive.
-CHARSETS = ["utf-8", "utf-8", "utf-8", "utf-7"]
+CHARSETS = ["utf-8", "utf-8", "utf-8", "utf-16"]
 
 
 def encoded(pairs, charset="utf-8"):

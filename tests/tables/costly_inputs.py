@@ -112,9 +112,9 @@ CASES = {
     "many scales": (
         lambda: study(
             *grids(1),
-            scales={f"s{number}": {"title": "A", "items": ["row0_0"]} for number in range(501)},
+            scales={f"s{number}": {"title": "A", "items": ["row0_0"]} for number in range(401)},
         ),
-        "over 500 scales",
+        "over 400 scales",
     ),
     "many conditions": (
         lambda: study(factors={f"f{number}": ["a", "b"] for number in range(60)}),

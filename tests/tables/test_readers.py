@@ -159,7 +159,11 @@ LATE_POINT = "participant;a\n" + "".join(f"{number};7\n" for number in range(200
         (read_scores, "participant a b\n1 2 3\n2  4", "row 3: there are fewer cells"),
         (read_scores, "participant,a\n1.23457E+11,1", "turned an id into “1.23457E"),
         (read_scores, "participant,a\nNA,1", "row 2: “participant” is “NA”"),
-        (read_scores, as_workbook(MIXED), "row 3: “1.125” in “trust” could be 1.125 or 1125"),
+        (
+            read_scores,
+            as_workbook(MIXED, startrow=2),
+            "row 5: “1.125” in “trust” could be 1.125 or 1125",
+        ),
         (read_scores, LATE_POINT, "could be 1.25 or 1250"),
         (attributes, "participant,city\n1,#REF!", "row 2: a formula gave “#REF!”"),
         (attributes, "participant,city\n1,Bern\0", "row 2: there is a NUL"),

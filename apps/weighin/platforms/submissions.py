@@ -6,7 +6,15 @@ from typing import Literal
 
 from weighin.errors import InputError
 from weighin.tables.numbers import NumberReader
-from weighin.tables.reader import GAPS, MISSING, Table, clean_id, open_table, plain_name
+from weighin.tables.reader import (
+    FORMULA_ERRORS,
+    GAPS,
+    MISSING,
+    Table,
+    clean_id,
+    open_table,
+    plain_name,
+)
 
 Status = Literal[
     "", "active", "submitted", "paid", "part_paid", "returned", "timed_out", "rejected", "unknown"
@@ -96,7 +104,11 @@ def read_submissions(name: str, data: bytes) -> list[Reported]:
             clean_id(record[code])[:MAX_ID_LENGTH] if code else None,
             None if plain_name(taken) in _NO_VALUE else numbers.cell(seconds, row, taken),
             any(plain_name(cell) == "consent_revoked" for cell in cells.values()),
-            {word: cell for word, cell in cells.items() if plain_name(cell) not in _NO_VALUE},
+            {
+                word: cell
+                for word, cell in cells.items()
+                if plain_name(cell) not in _NO_VALUE and cell not in FORMULA_ERRORS
+            },
         )
         if found.setdefault((one.external_id.casefold(), one.submission_id.casefold()), one) != one:
             raise table.problem(

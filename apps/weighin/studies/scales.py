@@ -13,7 +13,8 @@ from weighin.steps.spec import Checking, Line, Name, Place, Spec, checking, repo
 from weighin.tables.reader import FORMULA_ERRORS, GAPS, clean_id, open_table
 
 MAX_ITEMS = 1000
-MAX_SCORES = 500
+# Each is a column of scores.csv, which has to fit the table reader.
+MAX_SCORES = 400
 
 
 class Instrument(Spec):
