@@ -86,7 +86,8 @@ def confirmed(client, url, preview, **fields):
 
 def test_uploaded_choices_are_previewed_and_then_analysed_once(researcher):
     content = as_csv(planted(0, 30)[0])
-    form = {"kind": "choices_analysis", "segments": 2, "seed": 0}
+    form = {"kind": "choices_analysis", "segments": 2, "seed": 0, "preview": "on"}
+    assert 'name="preview" checked' in researcher.get("/analyses/").text
     preview = researcher.post("/analyses/", form | {"choices": upload("mine.csv", content)})
     assert "by 30 people" in preview.text
     assert not Job.objects.exists()
@@ -98,7 +99,12 @@ def test_uploaded_choices_are_previewed_and_then_analysed_once(researcher):
 
 
 def test_an_unreadable_upload_is_explained_before_any_job(researcher):
-    form = {"kind": "choices_analysis", "seed": 0, "choices": upload("mine.csv", "a,b")}
+    form = {
+        "kind": "choices_analysis",
+        "seed": 0,
+        "preview": "on",
+        "choices": upload("mine.csv", "a,b"),
+    }
     assert "no column is called" in researcher.post("/analyses/", form).text
     assert not Job.objects.exists()
 
@@ -112,7 +118,9 @@ def test_a_preview_shows_values_as_read_and_only_its_owner_confirms_it(
         "demographics": "participant,city\n2,Köln".encode("cp1252"),
     }
     uploads = {role: upload(f"{role}.csv", content) for role, content in files.items()}
-    preview = researcher.post("/analyses/", {"kind": "reliance_analysis", **uploads})
+    preview = researcher.post(
+        "/analyses/", {"kind": "reliance_analysis", "preview": "on", **uploads}
+    )
     for text in ("2 trials by 2 people", "for 1 of 2 people", "<td>3.5</td>", "<td>Köln</td>"):
         assert text in preview.text
     other = Client()

@@ -80,7 +80,8 @@ def analyze_files(request: HttpRequest) -> HttpResponse:
     for kind, (form_class, read) in ANALYSES.items():
         form = forms[kind] = form_class(*posted) if posted[0].get("kind") == kind else form_class()
         if form.is_valid():
-            if confirming:
+            # An analysis changes no study, so the preview of a familiar file may be unticked.
+            if confirming or "preview" not in request.POST:
                 return _queue(user, kind, form)
             if preview := _preview(request, form, read):
                 return preview
