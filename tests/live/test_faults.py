@@ -9,16 +9,20 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from http.client import HTTPException
+from io import BytesIO
 from pathlib import Path
 from threading import Event
+from urllib.request import Request, urlopen
+from zipfile import BadZipFile, ZipFile
 
 import psycopg2
 import pytest
 
 from tests.support.servers import Postgres, Redis, descendants, running
 from tests.support.site import Site, free_port, wait_for
-from tests.support.studies import COLOUR, INFORMATION, LOANS, questionnaire, study_text
+from tests.support.studies import COLOUR, INFORMATION, LOANS, questionnaire, rows_of, study_text
 from tests.support.visitor import RemoteVisitor
+from weighin.dashboard.export import QUICK_EXPORT
 from weighin.site.supervisor import is_serving
 
 SHARED = bool(os.environ.get("DATABASE_URL"))
@@ -250,3 +254,26 @@ def _alive(pid):
     with suppress(OSError):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
     return False
+
+
+def test_a_large_export_is_one_moment_while_people_answer_and_fails_visibly(site):
+    with under_load(site) as crowd:
+        wait_for(lambda: len(crowd.chosen) > QUICK_EXPORT)
+        token = site.python(
+            "from weighin.api.models import *; print(Token.issue(User.objects.get(), 'test'))"
+        )
+        request = Request(
+            f"{site.url}/api/studies/demo/export/", headers={"Authorization": f"Bearer {token}"}
+        )
+        archive = ZipFile(BytesIO(urlopen(request).read()))
+        people = rows_of(archive.read("participants.csv"))
+        included = sum(row["included"] == "1" for row in people)
+        assert len(rows_of(archive.read("choices.csv"))) == 2 * TASKS * included > 0
+
+        with ThreadPoolExecutor(1) as pool:
+            download = pool.submit(lambda: ZipFile(BytesIO(urlopen(request).read())))
+            kill(wait_for(lambda: running(site.processes[0].pid, "export_process"), pause=0.005))
+            assert isinstance(download.exception(), HTTPException | OSError | BadZipFile)
+    assert query(site, "SELECT COUNT(*) FROM studies_event WHERE action = 'export failed'") == [
+        (1,)
+    ]

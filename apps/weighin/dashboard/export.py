@@ -1,5 +1,6 @@
 """The Export page."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,15 +15,18 @@ from weighin.analysis.bundle import BUNDLE, COMMAND
 from weighin.analysis.scheduling import latest_analysis
 from weighin.analysis.settings import settings_in_words
 from weighin.dashboard.access import StudyRequest, page, study_view
-from weighin.dashboard.downloads import sending_already, zip_download
+from weighin.dashboard.downloads import output_of, sending_already, zip_response
 from weighin.errors import InputError
 from weighin.exports.snapshot import Snapshot
-from weighin.exports.tidy import export_files, export_in_words
+from weighin.exports.tidy import FORMATS, export_files, export_in_words
 from weighin.jobs.models import Job
 from weighin.studies.log import record
 from weighin.studies.models import Role, Study
+from weighin.tables.folder import zip_chunks
 
 EXPORTED, FAILED = "exported", "export failed"
+QUICK_EXPORT = 100
+"""People whose export takes less time than starting a process for it."""
 BUSY = (
     "Another download is being sent, and participants come first. Try again when it has finished."
 )
@@ -60,7 +64,7 @@ def download(request: StudyRequest) -> HttpResponseBase:
 
 
 def data_download(study: Study, user: User, options: dict[str, Any]) -> StreamingHttpResponse:
-    def failure_logged(chunks: Any) -> Iterator[bytes]:
+    def failure_logged(chunks: Iterator[bytes]) -> Iterator[bytes]:
         """By now the client can be told only that the download broke off, and not why."""
         try:
             yield from chunks
@@ -69,11 +73,16 @@ def data_download(study: Study, user: User, options: dict[str, Any]) -> Streamin
             record(study, user, FAILED, str(reason))
             raise
 
-    files = export_files(Snapshot(study), **options)
+    if study.participants.count() > QUICK_EXPORT and options["format"] in FORMATS:
+        chunks = output_of("weighin.site.export_process", study.slug, json.dumps(options))
+    else:
+        chunks = export_chunks(study, options)
     record(study, user, EXPORTED, export_in_words(**options))
-    response = zip_download(f"{study.slug}-data", files)
-    response.streaming_content = failure_logged(response.streaming_content)
-    return response
+    return zip_response(f"{study.slug}-data", failure_logged(chunks))
+
+
+def export_chunks(study: Study, options: dict[str, Any]) -> Iterator[bytes]:
+    return zip_chunks(export_files(Snapshot(study), **options))
 
 
 study_patterns = [path("", export, name="export"), path("data/", download, name="export-data")]

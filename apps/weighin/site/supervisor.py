@@ -105,6 +105,12 @@ def _allow_many_connections() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(2 * CONNECTIONS, hard)), hard))
 
 
+def give_way() -> None:
+    """People who are answering come before analyses and exports."""
+    if hasattr(os, "nice"):
+        os.nice(15)
+
+
 def leave_when_orphaned() -> None:
     """For a child. A killed parent cannot stop it, and it would hold the port and run old code."""
     parent, supervisor = os.getppid(), int(os.environ.get(SUPERVISOR, "0"))

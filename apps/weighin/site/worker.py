@@ -10,7 +10,7 @@ import django
 from celery.exceptions import SecurityWarning
 
 from weighin.site.entry import prepare_environment
-from weighin.site.supervisor import leave_when_orphaned
+from weighin.site.supervisor import give_way, leave_when_orphaned
 
 prepare_environment()
 django.setup()
@@ -52,9 +52,7 @@ def sweep() -> None:
 
 
 if __name__ == "__main__":
-    if hasattr(os, "nice"):
-        # People who are answering come before analyses.
-        os.nice(5)
+    give_way()
     # The warning is about running untrusted messages as root, and ours hold only a number.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     leave_when_orphaned()
