@@ -9,6 +9,8 @@ import json
 import resource
 import time
 from collections import Counter
+from contextlib import suppress
+from http.client import IncompleteRead
 from random import Random
 from threading import Event, Thread
 from urllib.parse import urlencode
@@ -18,7 +20,7 @@ import common
 import numpy as np
 from load import Browser, first_answers, installation, python, running, serve
 
-PEOPLE, ARRIVING_SECONDS, ACTIVE_SECONDS = 2000, 20, 30
+PEOPLE, ARRIVING_SECONDS, ACTIVE_SECONDS = 2000, 30, 30
 PREPARE = """
 from crowd import fill
 from django.contrib.auth.models import User
@@ -35,10 +37,12 @@ def api(port, token, path, body=None):
 
 
 def keep_exporting(port, token, stop, done):
-    while not stop.is_set():
-        with api(port, token, "studies/crowd/export/") as download:
-            while not stop.is_set() and (chunk := download.read1(65536)):
-                done["exported bytes"] += len(chunk)
+    # Stopping the server at the end breaks off the last download.
+    with suppress(IncompleteRead):
+        while not stop.is_set():
+            with api(port, token, "studies/crowd/export/") as download:
+                while chunk := download.read1(65536):
+                    done["exported bytes"] += len(chunk)
 
 
 async def crowd(port, pause):
@@ -49,7 +53,7 @@ async def crowd(port, pause):
     async def take_part(number):
         browser, random = Browser(port), Random(number)
         # Waits count from when the person acted, so a late driver cannot hide a slow server.
-        due = start + ARRIVING_SECONDS * number / PEOPLE
+        due = start + np.interp(number, [0, 1000, PEOPLE], [0, 10, ARRIVING_SECONDS])
         await asyncio.sleep(due - time.perf_counter())
         try:
             path, html = await browser.fetch(f"/s/tweet-trust/?PROLIFIC_PID=p{number}")
@@ -75,8 +79,10 @@ def run(database, pause):
                 json.load(api(port, token, "studies/crowd/analyses/", {"seed": seed}))
                 for seed in range(12)
             ]
-            Thread(target=keep_exporting, args=(port, token, stop, done), daemon=True).start()
+            exporting = Thread(target=keep_exporting, args=(port, token, stop, done), daemon=True)
+            exporting.start()
             waits, errors = asyncio.run(crowd(port, pause))
+            assert exporting.is_alive(), "an export broke off"
             stop.set()
             states = Counter(
                 json.load(api(port, token, f"jobs/{job['id']}/"))["state"] for job in jobs

@@ -7,7 +7,7 @@ from datetime import timedelta
 from random import Random
 from urllib.parse import urlsplit
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Q
 from django.utils import timezone
 
@@ -16,7 +16,7 @@ from weighin.fieldwork.journey import Journey
 from weighin.fieldwork.links import SOURCE_PARAMETER
 from weighin.fieldwork.matching import id_digest
 from weighin.fieldwork.models import Outcome, Participant, SpentProof, Submission
-from weighin.fieldwork.progress import find_standing, store
+from weighin.fieldwork.progress import Standing, store
 from weighin.platforms.catalogue import is_placeholder
 from weighin.platforms.submissions import MAX_ID_LENGTH
 from weighin.steps.base import Doubt, Ending, Form
@@ -28,6 +28,12 @@ from weighin.studies.recruitment import Recruitment
 MAX_ARRIVALS_A_MINUTE = 6000
 MAX_TEST_RUNS_A_MINUTE = 600
 SAW_NOTHING = (Outcome.NO_CONSENT, Outcome.FULL, Outcome.BARRED)
+_EARLIER = """
+    SELECT (SELECT MAX(number) FROM fieldwork_participant WHERE study_id = %(study)s),
+        EXISTS (SELECT 1 FROM fieldwork_participant WHERE study_id = %(study)s AND external_id = %(id)s),
+        EXISTS (SELECT 1 FROM fieldwork_submission WHERE study_id = %(study)s AND external_id = %(id)s),
+        EXISTS (SELECT 1 FROM fieldwork_participant WHERE token = %(token)s)
+"""
 
 
 class TurnedAwayError(Exception):
@@ -145,13 +151,20 @@ def admit(
     raise_if_full: bool = False,
 ) -> str:
     """Record the consent page and return the participant's token. Raises `RejectedError` too."""
-    study = lock(study)
-    if resumed := token_to_resume(study, arrival):
+    # Arrivals take turns from here on, so every trip to the database counts.
+    seen, study = study.version, lock(study)
+    if seen and seen.pk == study.version_id:
+        study.version = seen
+    with connection.cursor() as cursor:
+        cursor.execute(
+            _EARLIER, {"study": study.pk, "id": arrival.external_id or None, "token": token}
+        )
+        last, id_is_known, id_is_reported, token_is_taken = cursor.fetchone()
+    if (id_is_known or study.erased_ids) and (resumed := token_to_resume(study, arrival)):
         return resumed
-    if find_standing(token):
+    if token_is_taken:
         return token
     real = not arrival.is_test and arrival.simulated is None
-    last = study.participants.order_by("-number").values_list("number", flat=True).first()
     number = max(last or 0, study.last_erased) + 1
     if real:
         refuse_unless_open(study)
@@ -196,13 +209,11 @@ def admit(
         started_at=now,
         last_seen_at=now,
     )
-    if real and arrival.submission_id:
+    if real and arrival.submission_id and id_is_reported:
         # The platform may have reported them while they were reading the consent page.
         ids = {name: getattr(person, name) for name in ("source", "external_id", "submission_id")}
         Submission.objects.filter(study=study, participant=None, **ids).update(participant=person)
-    standing = find_standing(token)
-    assert standing is not None
-    store(standing, [move])
+    store(Standing.of(person), [move])
     return token
 
 

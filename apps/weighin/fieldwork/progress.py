@@ -60,6 +60,11 @@ class Standing:
     last_seen_at: datetime
     digest: str
 
+    @classmethod
+    def of(cls, person: Participant) -> "Standing":
+        values: Json = vars(person) | {"digest": person.version.digest}
+        return cls(**{name: values[name] for name in cls.__annotations__})
+
     @property
     def definition(self) -> Definition:
         return definition_of(self.digest)
@@ -116,7 +121,7 @@ def store(standing: Standing, moves: Sequence[Move]) -> bool:
     if away > timedelta(minutes=standing.definition.timeout_minutes):
         doubts.append(Doubt("returned_late"))
     last = moves[-1]
-    with transaction.atomic(), database.cursor() as cursor:
+    with transaction.atomic(savepoint=bool(last.ending)), database.cursor() as cursor:
         # The study's row before the participant's, as on arrival, or the two could deadlock.
         if last.ending and not standing.is_test:
             mark_changed(standing.study_id)
@@ -125,7 +130,7 @@ def store(standing: Standing, moves: Sequence[Move]) -> bool:
             _ADVANCE, [last.next_position, outcome, stamps[-1], standing.id, moves[0].position]
         )
         if not cursor.rowcount:
-            transaction.set_rollback(True)
+            transaction.set_rollback(bool(last.ending))
             return False
         for move, stamp in zip(moves, stamps, strict=True):
             step, page, shown, values = move.recorded

@@ -109,6 +109,9 @@ def give_way() -> None:
     """People who are answering come before analyses and exports."""
     if hasattr(os, "nice"):
         os.nice(15)
+    # On Linux a niced process still finishes its turn, while a request that holds a lock waits.
+    with suppress(AttributeError, OSError):
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 
 
 def leave_when_orphaned() -> None:
