@@ -90,7 +90,7 @@ def test_a_task_takes_few_queries(django_assert_num_queries):
     visitor = arrive()
     visitor.advance(1)
     # Find, advance and insert, inside a savepoint; then find again for the next page.
-    with django_assert_num_queries(6):
+    with django_assert_num_queries(4):
         visitor.submit(choice="1")
 
 
