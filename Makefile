@@ -10,7 +10,7 @@ demo: $(VENV)/.installed
 	$(BIN)/weighin demo --port $(PORT)
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest $(TESTS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(TESTS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

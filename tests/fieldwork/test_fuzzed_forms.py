@@ -80,7 +80,7 @@ QUERY = [
     "saved",
     SOURCE_PARAMETER,
 ]
-CHARSETS = ["utf-8", "utf-8", "utf-8", "utf-16"]
+CHARSETS = ["utf-8", "utf-8", "utf-8", "utf-7"]
 
 
 def encoded(pairs, charset="utf-8"):
@@ -141,6 +141,16 @@ def test_an_oversized_post_stores_nothing(extra, multipart):
     response = post(page.action, [*page.hidden.items(), *extra], multipart=multipart)
     assert response.status_code in (400, 413)
     assert Answer.objects.count() == 1
+
+
+@pytest.mark.parametrize("name", ["_shown", "age", "why"])
+def test_a_declared_charset_cannot_bring_in_a_lone_surrogate(name):
+    open_study(SURVEY)
+    page = arrive().advance(1)
+    fields = page.hidden | page.any_answers() | {name: "\ud800"}
+    response = post(f"{page.action}?a=%2B2AA-", fields.items(), "utf-7", multipart=True)
+    assert response.status_code in (200, 303)
+    assert post("/s/demo/?preview=%2B2AA-", [], "utf-7", multipart=True).status_code == 200
 
 
 def test_a_flood_of_previews_is_refused_while_participants_get_in(monkeypatch):

@@ -20,6 +20,17 @@ def content_security_policy(view: View) -> View:
     return protected
 
 
+def utf_8_only(view: View) -> View:
+    """Our pages post UTF-8. Some charsets decode to lone surrogates, which cannot be stored or shown."""
+
+    def decoded(request: HttpRequest) -> HttpResponse:
+        if request.encoding:
+            request.encoding = "utf-8"
+        return view(request)
+
+    return decoded
+
+
 def participant_shortcut(view: View) -> View:
     """The page loop uses no session, sign-in or static file. Passing those by saves time."""
 

@@ -119,6 +119,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "weighin.site.middleware.content_security_policy",
+    "weighin.site.middleware.utf_8_only",
     "weighin.site.middleware.participant_shortcut",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.common.CommonMiddleware",
