@@ -87,6 +87,7 @@ def run(database, pause):
             states = Counter(
                 json.load(api(port, token, f"jobs/{job['id']}/"))["state"] for job in jobs
             )
+            assert not states["failed"]
             assert states["running"] + states["queued"], "the analyses ran out"
             sizes = [
                 row["assigned"]

@@ -30,6 +30,7 @@ from weighin.fieldwork.versions import create_study
 from weighin.jobs.models import Job
 from weighin.payments.models import Bonus
 from weighin.studies import lifecycle, team
+from weighin.studies.files import EXAMPLES
 from weighin.studies.models import Role, Study
 
 pytestmark = pytest.mark.django_db
@@ -75,6 +76,7 @@ def fail_the_jobs(study):
     Job.objects.update(state=Job.State.FAILED)
 
 
+CORPUS = (EXAMPLES["tweet-trust"].parent / "practice-posts.csv").read_text("utf-8")
 TITLE = "SecretTitle"
 TABLE = {"table": ("table.csv", "Participant id,Status\nSecretPid1,APPROVED\n")}
 CASES = "truth,protected,forest\n1,1,1\n1,0,1\n0,1,0\n0,0,1\n"
@@ -98,7 +100,7 @@ ROUTES = {
     "add-study": Route(ACCOUNT, ACCOUNT, data={"origin": "job-matching", "slug": "new"}),
     "analyze-files": Route(ACCOUNT, ACCOUNT),
     # Without a corpus, a build would download one.
-    "build-stimuli": Route(ACCOUNT, ACCOUNT, data={"corpus": ("a.csv", "text,label"), "seed": 0}),
+    "build-stimuli": Route(ACCOUNT, ACCOUNT, data={"corpus": ("a.csv", CORPUS), "seed": 0}),
     "analysis": JOBS,
     "analysis-archive": JOBS,
     "analysis-file": JOBS,
@@ -429,7 +431,7 @@ def test_the_secrets_are_there_for_those_who_may_read_them(world):
         ("/api/studies/", {"yaml": study_text(bar_studies=["demo"]), "slug": "mine"}),
         ("/api/studies/other/versions/", {"base": "{digest}", "yaml": study_text()}),
         ("/studies/other/team/change/", {"member": "{member}", "remove": ""}),
-        ("/stimuli/", {"corpus": ("a.csv", "text,label"), "seed": 0, "study": "demo"}),
+        ("/stimuli/", {"corpus": ("a.csv", CORPUS), "seed": 0, "study": "demo"}),
     ],
 )
 def test_an_outsider_cannot_reach_a_study_through_a_route_of_their_own(world, url, data):

@@ -53,12 +53,14 @@ def assert_usual(summary):
 def test_one_click_swaps_in_the_real_tweets(reference, mirror, researcher):
     mirror.write_bytes((reference / "corpora/davidson/labeled_data.csv").read_bytes())
     study = open_example("tweet-trust")
-    assert "model-written and model-labelled" in researcher.get("/studies/tweet-trust/").text
+    assert "model-written and model-labelled" in researcher.get("/studies/tweet-trust/design/").text
     page = researcher.post("/stimuli/", {"study": "tweet-trust", "seed": 0})["Location"]
     work()
     assert assert_usual(json.loads(researcher.get(page + "summary.json").content)) <= 0.82
     assert "<mark>" in researcher.get(page).text
-    assert "Davidson, Warmsley, Macy and Weber" in researcher.get("/studies/tweet-trust/").text
+    assert (
+        "Davidson, Warmsley, Macy and Weber" in researcher.get("/studies/tweet-trust/design/").text
+    )
     study.refresh_from_db()
     subsets = study.definition.step_of_type(Labelling).subsets
     assert [len(items) for items in subsets] == [15] * 10

@@ -5,9 +5,10 @@ statements through the ORM takes longer than running them.
 """
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from django.db import connection, connections, transaction
 from django.utils import timezone
@@ -15,7 +16,7 @@ from django.utils import timezone
 from weighin.fieldwork import signals
 from weighin.fieldwork.assignment import full_quotas
 from weighin.fieldwork.journey import Journey, Move
-from weighin.fieldwork.models import Answer, Flag, Outcome, Participant
+from weighin.fieldwork.models import Flag, Outcome, Participant
 from weighin.steps.base import Doubt, Json, Recorded
 from weighin.studies.definition import Definition
 from weighin.studies.lifecycle import lock, mark_changed
@@ -39,6 +40,13 @@ _INSERT = """
 _ANSWERS = """
     SELECT page, CAST(shown AS TEXT), CAST(given AS TEXT) FROM fieldwork_answer
     WHERE participant_id = %s AND position < %s AND step = %s ORDER BY position
+"""
+_GIVEN = """
+    SELECT step, CAST(given AS TEXT), answered_at FROM fieldwork_answer
+    WHERE participant_id = %s AND position < %s ORDER BY position
+"""
+_NEWEST = """
+    SELECT digest FROM studies_version v JOIN studies_study s ON s.version_id = v.id WHERE s.id = %s
 """
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
@@ -70,43 +78,36 @@ class Standing:
         return definition_of(self.digest)
 
     def newest(self) -> Definition:
-        digests = Study.objects.values_list("version__digest", flat=True)
-        return definition_of(digests.get(pk=self.study_id))
+        return definition_of(_rows(_NEWEST, self.study_id)[0][0])
 
     def _answers_to(self, step: str) -> list[Recorded]:
-        with connection.cursor() as cursor:
-            cursor.execute(_ANSWERS, [self.id, self.position, step])
-            rows = cursor.fetchall()
+        rows = _rows(_ANSWERS, self.id, self.position, step)
         return [
             Recorded(step, page, json.loads(shown), json.loads(given))
             for page, shown, given in rows
         ]
 
-    def journey(self) -> Journey:
-        def earlier_values() -> Iterable[Json]:
-            answers = Answer.objects.filter(
-                participant_id=self.id,
-                position__lt=self.position,
-                step__in=self.definition.question_steps,
-            )
-            return answers.order_by("position").values_list("given", flat=True)
+    def _earlier_values(self) -> list[Json]:
+        asked = self.definition.question_steps
+        return [
+            json.loads(given)
+            for step, given, _ in _rows(_GIVEN, self.id, self.position)
+            if step in asked
+        ]
 
-        return Journey(
-            self.definition,
-            self.seed,
-            self.condition,
-            self.block,
-            earlier_values,
-            self.newest,
-            self._answers_to,
-        )
+    def journey(self) -> Journey:
+        about = self.definition, self.seed, self.condition, self.block
+        return Journey(*about, self._earlier_values, self.newest, self._answers_to)
+
+
+def _rows(statement: str, *values: Any) -> list[Any]:
+    with connection.cursor() as cursor:
+        cursor.execute(statement, values)
+        return list(cursor.fetchall())
 
 
 def find_standing(token: str) -> Standing | None:
-    with connection.cursor() as cursor:
-        cursor.execute(_FIND, [token])
-        row = cursor.fetchone()
-    return Standing(*row) if row else None
+    return next((Standing(*row) for row in _rows(_FIND, token)), None)
 
 
 def store(standing: Standing, moves: Sequence[Move]) -> bool:
@@ -141,7 +142,11 @@ def store(standing: Standing, moves: Sequence[Move]) -> bool:
         if quotas := max((move.quotas for move in moves), key=len):
             Participant.objects.filter(pk=standing.id).update(quotas=" ".join(quotas))
         if last.ending == "complete":
-            doubts += signals.on_completing(standing.definition, standing.id)
+            given = [
+                (step, json.loads(values), at)
+                for step, values, at in _rows(_GIVEN, standing.id, last.next_position)
+            ]
+            doubts += signals.on_completing(standing.definition, given)
         if doubts:
             Flag.objects.bulk_create(
                 Flag(participant_id=standing.id, name=name, detail=detail)

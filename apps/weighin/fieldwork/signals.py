@@ -1,11 +1,10 @@
 """Turns a participant's behaviour into flags. None of them excludes anyone unless a rule says so."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from weighin.fieldwork.models import Answer
-from weighin.steps.base import Doubt, Form, posted
+from weighin.steps.base import Doubt, Form, Json, posted
 from weighin.studies.definition import Definition
 
 AWAY_SECONDS = 10
@@ -22,18 +21,18 @@ def on_page(definition: Definition, step: str, form: Form) -> Iterator[Doubt]:
         yield Doubt("focus_loss", f"{step}, {int(away)} s")
 
 
-def on_completing(definition: Definition, participant_id: int) -> Iterator[Doubt]:
-    if not {"speeding", "straight_lining"}.intersection(definition.signals):
-        return
+def on_completing(
+    definition: Definition, answers: Sequence[tuple[str, Json, datetime]]
+) -> Iterator[Doubt]:
+    """From each answer's step, values and time, in order."""
     given = defaultdict(list)
-    times: list[datetime] = []
-    answers = Answer.objects.filter(participant_id=participant_id)
-    for step, values, answered_at in answers.values_list("step", "given", "answered_at"):
+    for step, values, _ in answers:
         given[step].append(values)
-        times.append(answered_at)
-    taken = (max(times) - min(times)).total_seconds()
+    taken = (answers[-1][2] - answers[0][2]).total_seconds()
     expected = (definition.minutes or 0) * 60 * SHARE_OF_EXPECTED_TIME
-    if "speeding" in definition.signals and taken < (expected or SECONDS_A_PAGE * (len(times) - 1)):
+    if "speeding" in definition.signals and taken < (
+        expected or SECONDS_A_PAGE * (len(answers) - 1)
+    ):
         yield Doubt("speeding", f"{taken:.0f} s")
     if "straight_lining" in definition.signals:
         for one in definition.steps:
