@@ -134,7 +134,9 @@ def history(_):
         "lifecycle.open_study(empty)\n"
         "for study in (fill(100_000), empty):\n"
         "    Edit(study, None).change(lambda data: data.update(places='999999'))\n"
-        "    study.participants.update(tallied=True)"
+        "    study.participants.update(tallied=True)\n"
+        # As if they had come over weeks, with the database's own upkeep in between.
+        "connection.cursor().execute('VACUUM'); connection.cursor().execute('ANALYZE')"
     )
     rows = []
     for database in ("PostgreSQL", "SQLite"):

@@ -23,7 +23,7 @@ from django.db.models.functions import Coalesce
 
 from weighin.errors import InputError
 from weighin.fieldwork.exclusion import judged
-from weighin.fieldwork.models import Flag, Participant, Submission
+from weighin.fieldwork.models import Flag, Outcome, Participant, Submission
 from weighin.payments.models import Decision
 from weighin.payments.rules import Assessment, Facts, Verdict, assess
 from weighin.platforms.catalogue import SHORT_STUDY_MINUTES
@@ -120,7 +120,13 @@ class Ledger:
         return unmatched.exclude(status__in=["active", "returned", "timed_out"]).order_by("pk")
 
     def those(self, wanted: Callable[[Assessment], object]) -> QuerySet[Any]:
-        groups = [Q(**facts._asdict()) for facts in self._groups if wanted(self.assess(facts))]
+        # The stored outcome follows from the status, and lets the database skip most rows at once.
+        stored: dict[str, str] = {Outcome.ABANDONED: Outcome.IN_PROGRESS}
+        groups = [
+            Q(outcome=stored.get(facts.status, facts.status), **facts._asdict())
+            for facts in self._groups
+            if wanted(self.assess(facts))
+        ]
         return self.people.filter(reduce(or_, groups)) if groups else self.people.none()
 
     def entries(self, people: QuerySet[Any], limit: int | None = None) -> Iterator[Entry]:
