@@ -1,18 +1,13 @@
 """The tokens that scripts sign in with."""
 
 import secrets
-from hashlib import sha256
 from typing import Self
 
 from django.contrib.auth.models import User
 from django.db import models
 
 from weighin.errors import InputError
-
-
-def _digest(key: str) -> str:
-    # A key is long and random, so a slow hash would add nothing.
-    return sha256(key.encode()).hexdigest()
+from weighin.studies.team import key_digest
 
 
 class Token(models.Model):
@@ -31,7 +26,9 @@ class Token(models.Model):
     def issue(cls, user: User, name: str) -> str:
         """Returns the key. The prefix lets a secret scanner recognise one that has leaked."""
         key = f"weighin_{secrets.token_urlsafe(32)}"
-        _, new = cls.objects.get_or_create(user=user, name=name, defaults={"digest": _digest(key)})
+        _, new = cls.objects.get_or_create(
+            user=user, name=name, defaults={"digest": key_digest(key)}
+        )
         if not new:
             raise InputError(f"You have a token called “{name}” already. Choose another name.")
         return key
@@ -39,4 +36,4 @@ class Token(models.Model):
     @classmethod
     def find(cls, key: str) -> Self | None:
         usable = cls.objects.select_related("user").filter(user__is_active=True)
-        return usable.filter(digest=_digest(key)).first()
+        return usable.filter(digest=key_digest(key)).first()

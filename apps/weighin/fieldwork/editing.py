@@ -51,20 +51,19 @@ class Edit:
             raise InputError("A rehearsal cannot be edited. Edit the study that it rehearses.")
         current = lifecycle.lock(self.study).version
         assert current is not None
-        files = lifecycle.files_of(current)
-        base, theirs = data_of(text_of(self.base_files())), data_of(text_of(files))
+        seen, files = self.base_files(), lifecycle.files_of(current)
+        base, theirs = data_of(text_of(seen)), data_of(text_of(files))
         data = merged(base, data, theirs, prefer_mine=self.overrides == current.digest)
-        seen = self.base_files().files
         for name, content in self.new_files.items():
             if (
-                files.files.get(name) not in (seen.get(name), content)
+                files.files.get(name) not in (seen.files.get(name), content)
                 and self.overrides != current.digest
             ):
                 raise ConflictError(
                     f"Someone else has replaced “{name}” meanwhile. Save again to put yours in its place."
                 )
         text = rewritten(typed or text_of(files), data)
-        tables = {**seen, **files.files, **self.new_files}
+        tables = {**seen.files, **files.files, **self.new_files}
         return load_study(
             self.study.slug, check_uploaded(STUDY_FILE, text.encode(), tables), self.user
         )

@@ -47,7 +47,8 @@ def require(user: User, study: Study | None, needed: Role) -> Role:
     return role
 
 
-def _digest(key: str) -> str:
+def key_digest(key: str) -> str:
+    # A key is long and random, so a slow hash would add nothing.
     return sha256(key.encode()).hexdigest()
 
 
@@ -56,7 +57,7 @@ def invite(study: Study, role: Role, user: User) -> str:
     """Returns the key for the link. It cannot be shown again."""
     key = secrets.token_urlsafe(24)
     expiry = timezone.now() + timedelta(days=INVITATION_DAYS)
-    study.invitations.create(role=role, digest=_digest(key), invited_by=user, expires_at=expiry)
+    study.invitations.create(role=role, digest=key_digest(key), invited_by=user, expires_at=expiry)
     record(study, user, "invited", role.label)
     return key
 
@@ -66,7 +67,7 @@ def open_invitations() -> QuerySet[Invitation]:
 
 
 def find_invitation(key: str) -> Invitation | None:
-    return open_invitations().select_related("study").filter(digest=_digest(key)).first()
+    return open_invitations().select_related("study").filter(digest=key_digest(key)).first()
 
 
 @transaction.atomic
