@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tests.support.prolific import FakeProlific
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.prolific import FakeProlific  # noqa: E402 - to have its assertions explained
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -36,7 +36,7 @@ def free_port():
 def assert_accessible(page):
     page.wait_for_load_state()
     violations = Axe().run(page).response["violations"]
-    assert [(found["id"], found["nodes"][0]["html"]) for found in violations] == []
+    assert not violations, [(found["id"], found["nodes"][0]["html"]) for found in violations]
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 

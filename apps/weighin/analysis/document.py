@@ -1,6 +1,7 @@
 """A report as data, and its two renderings: a self-contained page and a dashboard fragment."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
@@ -17,6 +18,9 @@ from weighin.fieldwork.exclusion import Stage
 LIBRARIES = ("weighin", "numpy", "scipy", "scikit-learn")
 FRAGMENT = "fragment.html"
 """The report's body, for the dashboard only."""
+# Vega announces a layer with nothing to describe, such as the intervals of a cluster of one, as a
+# graphic without a name.
+_NAMELESS = re.compile(r'(<g [^<>]*) role="graphics-symbol" aria-roledescription="[^"]* container"')
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,8 @@ class Figure:
     svg: str = field(init=False)
 
     def __post_init__(self) -> None:
-        self.svg = vl_convert.vegalite_to_svg(self.chart, allowed_base_urls=[])
+        drawn = vl_convert.vegalite_to_svg(self.chart, allowed_base_urls=[])
+        self.svg = _NAMELESS.sub(r"\1", drawn)
 
 
 def as_png(svg: bytes) -> bytes:
