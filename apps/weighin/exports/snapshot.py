@@ -13,8 +13,10 @@ from itertools import groupby
 from sys import intern
 from typing import Any, NamedTuple
 
-from django.db.models import Q
+from django.db.models import Q, TextField
+from django.db.models.functions import Cast
 from django.utils import timezone
+from pydantic_core import from_json
 
 from weighin.errors import InputError
 from weighin.fieldwork.exclusion import Stage, funnel, judged
@@ -26,6 +28,7 @@ from weighin.studies.models import Study, definition_of
 from weighin.tables.spool import Spool
 
 BATCH = 200
+AS_TEXT = ("shown", "given")
 EARLIER = " [in another version: "
 UNSHARED = (Outcome.WITHDRAWN, Outcome.NO_CONSENT)
 
@@ -62,7 +65,13 @@ class Timing(NamedTuple):
     page: int
     seconds: float | None
     answered_at: datetime
-    shown: Json
+    shown: str
+
+    @property
+    def order(self) -> Json | None:
+        """Of the questions, and of each one's options or rows."""
+        questions = from_json(self.shown).get("questions") if '"questions"' in self.shown else None
+        return None if questions is None else dict(questions)
 
 
 def _people(study: Study, rules: Exclusions | None) -> Iterator[Person]:
@@ -172,6 +181,8 @@ class Snapshot:
     def _rows(
         self, people: Sequence[Person], steps: Collection[str] | None, fields: Sequence[str]
     ) -> Iterator[tuple[Person, list[list[Any]]]]:
+        """JSON comes as text. Parsing a whole batch at once keeps the garbage collector busy."""
+        columns = [Cast(name, TextField()) if name in AS_TEXT else name for name in fields]
         for batch in _batches(people):
             # Someone who withdrew was promised that their answers go nowhere.
             limits = {one.id: one.position for one in batch if one.status != Outcome.WITHDRAWN}
@@ -181,7 +192,7 @@ class Snapshot:
             answers = answers if steps is None else answers.filter(step__in=steps)
             found = defaultdict(list)
             for person_id, position, *row in answers.values_list(
-                "participant", "position", *fields
+                "participant", "position", *columns
             ):
                 if position < limits[person_id]:
                     found[person_id].append(row)
@@ -205,7 +216,7 @@ class Snapshot:
         for person, rows in self._rows(people, steps, ["step", "given"]):
             known: Json = dict(person.definition.conditions.get(person.condition, {}))
             for step, values in rows:
-                known |= values if step in person.definition.question_steps else {}
+                known |= from_json(values) if step in person.definition.question_steps else {}
             yield known
 
     def trial_rows(self, table: str, people: Sequence[Person]) -> Iterator[tuple[Any, ...]]:
@@ -220,7 +231,12 @@ class Snapshot:
         }
         needed = {name for steps in sources.values() for step in steps for name in step.reads()}
         for person, rows in self._rows(people, needed, ["step", "page", "shown", "given"]):
+            recorded = [
+                Recorded(step, page, from_json(shown), from_json(given))
+                for step, page, shown, given in rows
+            ]
             for step in sources[person.digest]:
-                answers = [Recorded(*row) for row in rows if row[0] in step.reads()]
+                reads = step.reads()
+                answers = [one for one in recorded if one.step in reads]
                 for row in step.trial_rows(table, answers, person.condition):
                     yield (person.number, *row)

@@ -183,9 +183,9 @@ def trial_table(snapshot: Snapshot, name: str, people: Sequence[Person]) -> Tidy
 
 def _page_rows(snapshot: Snapshot, people: Sequence[Person]) -> Iterator[list[Any]]:
     for person, timings in snapshot.timings(people):
-        for step, page, seconds, answered_at, shown in timings:
-            order = as_json(dict(shown["questions"])) if "questions" in shown else None
-            yield [person.number, step, page + 1, seconds, answered_at, order]
+        for one in timings:
+            order = None if (shown := one.order) is None else as_json(shown)
+            yield [person.number, one.step, one.page + 1, one.seconds, one.answered_at, order]
 
 
 def _tables(snapshot: Snapshot, *, everyone: bool, with_ids: bool) -> list[Tidy]:

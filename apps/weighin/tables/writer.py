@@ -8,6 +8,7 @@ from datetime import datetime
 from itertools import chain, islice
 
 _FORMULA = re.compile(r"\s*(?:[=@]|[+-](?!\d+(?:\.\d+)?\Z))")
+_PLAIN = {int, type(None)}
 
 
 def _cell(value: object) -> object:
@@ -20,6 +21,17 @@ def _cell(value: object) -> object:
     return value.isoformat(timespec="milliseconds") if isinstance(value, datetime) else value
 
 
+def _column(values: Sequence[object]) -> Iterable[object]:
+    kinds = set(map(type, values))
+    if kinds <= _PLAIN:
+        return values
+    # Texts and metrics repeat. Zero is left out, since 0.0 and -0.0 would be one key.
+    if kinds in ({str}, {float}):
+        cells = {value: _cell(value) for value in set(values) if value}
+        return map(cells.get, values, values)
+    return map(_cell, values)
+
+
 def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
     """UTF-8, a few thousand rows at a time. None and NaN become empty cells."""
     remaining = iter(rows)
@@ -27,8 +39,9 @@ def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Itera
     while batch:
         text = io.StringIO()
         # The longest tables hold only whole numbers, which need no care.
-        plain = set(map(type, chain.from_iterable(batch))) <= {int, type(None)}
-        csv.writer(text).writerows(batch if plain else (map(_cell, row) for row in batch))
+        if not set(map(type, chain.from_iterable(batch))) <= _PLAIN:
+            batch = list(zip(*map(_column, zip(*batch, strict=True)), strict=True))
+        csv.writer(text).writerows(batch)
         yield text.getvalue().encode()
         batch = list(islice(remaining, 2000))
 
