@@ -250,6 +250,19 @@ def test_a_killed_parent_leaves_no_orphans(site, victim):
     wait_for(lambda: not any(map(_alive, family)), 30)
 
 
+def test_a_second_signal_does_not_spare_a_child_that_hangs(site):
+    site.serve()
+    supervisor = site.processes[0]
+    (worker,) = running(supervisor.pid, "weighin.site.worker")
+    web = running(supervisor.pid, "granian")[0]
+    os.kill(worker, signal.SIGSTOP)
+    supervisor.terminate()
+    wait_for(lambda: not _alive(web), 30)
+    supervisor.terminate()
+    assert supervisor.wait(30) == 0
+    wait_for(lambda: not _alive(worker), 30)
+
+
 def _alive(pid):
     with suppress(OSError):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"

@@ -77,12 +77,15 @@ def supervise(commands: Sequence[Sequence[str]], announce: Callable[[], bool]) -
         ), time.monotonic()
 
     _allow_many_connections()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Not an exception: `make` passes on a signal that the whole group got, and the second one
+    # would cut the stopping short.
+    stop_signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, _: stop_signals.append(number))
     children = [start(command) for command in commands]
     announced = False
     try:
-        while True:
-            time.sleep(0.5 if announced else 0.05)
+        while not stop_signals:
             announced = announced or announce()
             for place, (child, started) in enumerate(children):
                 if (code := child.poll()) is None:
@@ -90,8 +93,7 @@ def supervise(commands: Sequence[Sequence[str]], announce: Callable[[], bool]) -
                 if code > 0 and not announced and time.monotonic() - started < FAILED_START_SECONDS:
                     raise InputError("The server could not start. Its error is above.")
                 children[place] = start(commands[place])
-    except KeyboardInterrupt:
-        pass
+            time.sleep(0.2 if announced else 0.05)
     finally:
         _stop([child for child, _ in children])
 

@@ -7,13 +7,10 @@ from django.conf import settings
 from weighin.site import supervisor
 from weighin.site.accounts import sign_in_hint
 from weighin.site.commands import WeighinCommand, migrate, whole_number
+from weighin.site.processes import usable_cores
 
 # Each keeps three connections, and PostgreSQL allows 100 unless told otherwise.
 MOST_PROCESSES = 16
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Command(WeighinCommand):
