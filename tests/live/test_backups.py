@@ -164,6 +164,28 @@ def test_a_live_site_is_backed_up_under_load_and_put_back(site):
     assert "DONE" in visitor.advance().text
 
 
+def test_a_restore_brings_back_nobody_who_withdrew_or_was_erased_since(site):
+    site.load(study_text(LOANS | {"tasks": 3}))
+    site.serve("serve", "--workers", "0", "--web-processes", "1")
+    stays, erased, withdraws = (
+        RemoteVisitor(f"{site.url}/s/demo/?PROLIFIC_PID={pid}") for pid in ("a", "b", "c")
+    )
+    stays.advance(), erased.advance(), withdraws.advance(2)
+    site.run("backup", "site.backup")
+    withdraws.submit(withdraws.open(withdraws.page.url + "withdraw/"))
+    site.python(
+        "from weighin.analysis.erasure import *; erase(Participant.objects.get(number=2), None)"
+    )
+    for _ in range(2):
+        site.run("restore", "site.backup", "--replace")
+        people = site.exported("demo", "participants")
+        assert [(row["external_id"], row["outcome"]) for row in people] == [
+            ("a", "complete"),
+            ("c", "withdrawn"),
+        ]
+        assert {row["participant"] for row in site.exported("demo", "choices")} == {"1"}
+
+
 def test_a_bad_file_changes_nothing(origin, site):
     site.run("study", "load", "job-matching")
     key, whole = (site.folder / "data/secret-key").read_text(), origin.backup.read_bytes()

@@ -8,7 +8,7 @@ from django.db.models.functions import Greatest
 from weighin.analysis.scheduling import READ_PARTICIPANTS, STUDY_ANALYSIS, request_analysis
 from weighin.errors import InputError
 from weighin.fieldwork.matching import id_digest
-from weighin.fieldwork.models import Participant
+from weighin.fieldwork.models import Erasure, Participant
 from weighin.jobs.models import Job, JobFile
 from weighin.payments.bonuses import of_ledger
 from weighin.payments.ledger import Ledger
@@ -43,6 +43,7 @@ def erase(person: Participant, user: User | None) -> int:
     record(study, user, "erased", participant=person.number)
     Study.objects.filter(pk=study.pk).update(last_erased=Greatest(F("last_erased"), person.number))
     lifecycle.mark_rejudged(study.pk)
+    Erasure.objects.get_or_create(token=person.token)
     Participant.objects.filter(pk=person.pk).delete()
     if any(kind == STUDY_ANALYSIS for _, kind in jobs):
         request_analysis(study)

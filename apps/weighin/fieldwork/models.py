@@ -117,6 +117,12 @@ class SpentProof(models.Model):
     nonce = models.CharField(max_length=64, primary_key=True)
 
 
+class Erasure(models.Model):
+    """The token of someone who was erased, so that an older backup does not bring them back."""
+
+    token = models.CharField(max_length=40, primary_key=True)
+
+
 class Submission(models.Model):
     """The platform's record of someone, which may have no counterpart among ours."""
 

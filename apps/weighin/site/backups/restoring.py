@@ -17,6 +17,7 @@ from weighin.errors import InputError
 from weighin.jobs.models import Job
 from weighin.site.accounts import FIRST_USER
 from weighin.site.backups import archive, rows, schema, unfinished
+from weighin.site.backups.departures import honour, known_departures
 from weighin.site.commands import migration_lock
 from weighin.studies.log import record
 from weighin.studies.models import Event, Study
@@ -55,6 +56,7 @@ def restore(file: IO[bytes], name: str, *, replace: bool, progress: Progress) ->
                     "This site holds data. Back it up, then add --replace to overwrite it."
                 )
             sent, last_keys = unfinished.bonuses_sent(), schema.last_keys() if tables else {}
+            departures = known_departures(tables)
             _drop(tables)
             _migrate(schema.last_of(manifest.migrations))
             _load(backup, manifest, name, last_keys, progress)
@@ -62,6 +64,7 @@ def restore(file: IO[bytes], name: str, *, replace: bool, progress: Progress) ->
             # Nothing is left to apply, but this adds the permissions of newer models.
             call_command("migrate", verbosity=0, skip_checks=True)
             unfinished.restart_jobs()
+            honour(departures)
             held = unfinished.hold_bonuses(sent)
             for study in Study.objects.filter(rehearsal_of=None):
                 record(study, None, "restored", f"as of {manifest.made_at:%Y-%m-%d %H:%M} UTC")
