@@ -36,34 +36,37 @@ class Edit:
 
     def change(self, change: Callable[[Json], object]) -> Study:
         """`change` edits the file's data in place."""
-        text = text_of(self.base_files())
-        change(data := data_of(text))
-        return self._save(data, None)
+        seen = self.base_files()
+        change(data := data_of(text := text_of(seen)))
+        return self._save(seen, rewritten(text, data), None)
 
     def replace_text(self, text: str) -> Study:
-        # Checked first as it was typed, so that mistakes are reported at the editor's own lines.
-        check_uploaded(STUDY_FILE, text.encode(), self.tables())
-        return self._save(data_of(text), text)
+        seen = self.base_files()
+        # Checked as it was typed, so that mistakes are reported at the editor's own lines.
+        return self._save(seen, text, self._checked(text, seen.files))
+
+    def _checked(self, text: str, tables: Mapping[str, bytes]) -> StudyFiles:
+        return check_uploaded(STUDY_FILE, text.encode(), {**tables, **self.new_files})
 
     @transaction.atomic
-    def _save(self, data: Json, typed: str | None) -> Study:
+    def _save(self, seen: StudyFiles, text: str, checked: StudyFiles | None) -> Study:
         if self.study.rehearsal_of_id:
             raise InputError("A rehearsal cannot be edited. Edit the study that it rehearses.")
         current = lifecycle.lock(self.study).version
         assert current is not None
-        seen, files = self.base_files(), lifecycle.files_of(current)
-        base, theirs = data_of(text_of(seen)), data_of(text_of(files))
-        data = merged(base, data, theirs, prefer_mine=self.overrides == current.digest)
+        newest = lifecycle.files_of(current)
+        if newest.files != seen.files:
+            text = self._joined(seen, text, newest, prevail=self.overrides == current.digest)
+            checked = None
+        checked = checked or self._checked(text, seen.files | newest.files)
+        return load_study(self.study.slug, checked, self.user)
+
+    def _joined(self, seen: StudyFiles, mine: str, newest: StudyFiles, *, prevail: bool) -> str:
+        base, theirs = text_of(seen), text_of(newest)
+        data = merged(data_of(base), data_of(mine), data_of(theirs), prefer_mine=prevail)
         for name, content in self.new_files.items():
-            if (
-                files.files.get(name) not in (seen.files.get(name), content)
-                and self.overrides != current.digest
-            ):
+            if newest.files.get(name) not in (seen.files.get(name), content) and not prevail:
                 raise ConflictError(
                     f"Someone else has replaced “{name}” meanwhile. Save again to put yours in its place."
                 )
-        text = rewritten(typed or text_of(files), data)
-        tables = {**seen.files, **files.files, **self.new_files}
-        return load_study(
-            self.study.slug, check_uploaded(STUDY_FILE, text.encode(), tables), self.user
-        )
+        return rewritten(mine, data, theirs=theirs, base=base)

@@ -6,9 +6,12 @@ Renaming an option breaks the group that names it, and only then can that group 
 from base64 import b64decode, b64encode
 from collections.abc import Mapping
 from functools import cached_property
+from hashlib import sha256
 
 from django.contrib.auth.models import User
+from django.core.cache import cache
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 
 from weighin.dashboard.models import Draft
 from weighin.errors import InputError
@@ -16,8 +19,18 @@ from weighin.fieldwork.editing import Edit
 from weighin.steps.base import Json
 from weighin.studies import lifecycle
 from weighin.studies.files import Mistake, MistakesError
+from weighin.studies.merging import ConflictError
 from weighin.studies.models import Study
 from weighin.studies.rewriting import data_of, rewritten, text_of
+from weighin.studies.team import studies_of
+
+REMEMBERED_SECONDS = 24 * 3600
+
+
+def _listed(error: InputError) -> list[Mistake]:
+    if isinstance(error, MistakesError):
+        return error.mistakes
+    return [Mistake(0, line) for line in str(error).splitlines()]
 
 
 class Workbench:
@@ -49,14 +62,26 @@ class Workbench:
         """Whatever keeps the draft from being saved, apart from a colleague's changes."""
         if not self.kept:
             return []
+        return cache.get_or_set(self._circumstances(), self._try_saving, REMEMBERED_SECONDS) or []
+
+    def _circumstances(self) -> str:
+        """A key for all that decides whether the draft can be saved."""
+        study, draft = self.study, self.draft
+        people = study.participants.filter(version=OuterRef("pk"), is_test=False)
+        facts = (
+            (study.slug, study.digest, study.state, draft.base.digest, draft.text, draft.files),
+            sorted(study.versions.filter(Exists(people)).values_list("digest", flat=True)),
+            sorted(studies_of(self.user).values_list("slug", flat=True)),
+        )
+        return f"draft-{sha256(repr(facts).encode()).hexdigest()}"
+
+    def _try_saving(self) -> list[Mistake]:
         try:
             with transaction.atomic():
                 self.edit(self.study.digest).replace_text(self.draft.text)
                 transaction.set_rollback(True)
-        except MistakesError as error:
-            return error.mistakes
         except InputError as error:
-            return [Mistake(0, line) for line in str(error).splitlines()]
+            return _listed(error)
         return []
 
     def save(self, overrides: str = "") -> Study:
@@ -64,7 +89,9 @@ class Workbench:
         self.draft.text = rewritten(self.draft.text, self.data)
         try:
             study = self.edit(overrides).replace_text(self.draft.text)
-        except InputError:
+        except InputError as error:
+            if not isinstance(error, ConflictError):
+                cache.set(self._circumstances(), _listed(error), REMEMBERED_SECONDS)
             fields = {name: getattr(self.draft, name) for name in ("base", "text", "files")}
             self.kept, _ = Draft.objects.update_or_create(
                 study=self.study, user=self.user, defaults=fields
