@@ -6,9 +6,10 @@ from typing import Any
 from django import forms
 from django.contrib.auth.models import User
 
+from weighin.errors import InputError
 from weighin.fieldwork.recruiting import platform_entry
 from weighin.platforms.catalogue import Platform
-from weighin.steps.base import ENDINGS, Json
+from weighin.steps.base import ENDINGS, Ending, Json
 from weighin.studies.definition import Definition
 from weighin.studies.models import Study
 from weighin.studies.recruitment import Exit, Recruitment
@@ -22,10 +23,6 @@ def _put(data: Json, key: str, value: Any) -> None:
         data[key] = (
             "true" if value is True else value if isinstance(value, list | dict) else str(value)
         )
-
-
-def _pasted(way: Exit | None) -> str:
-    return "" if way is None else (way.url if not way.code else way.code) or ""
 
 
 class PlatformForm(forms.Form):
@@ -55,19 +52,38 @@ class PlatformForm(forms.Form):
         self.outcomes = [one for one in ENDINGS if one in used or one in source.exits]
         if platform.personal_codes:
             self.outcomes.remove("complete")
-        for outcome in self.outcomes:
-            wanted = {"code": "Code", "url": "Address"}.get(platform.needs, "Code or address")
-            label = f"{wanted} for: {ENDINGS[outcome].lower()}"
-            self.fields[outcome] = forms.CharField(required=False, label=label, max_length=1000)
-            self.initial[outcome] = _pasted(source.exits.get(outcome))
-        self.order_fields(self.outcomes)
+        boxes = [name for outcome in self.outcomes for name in self._add_boxes(outcome)]
+        self.order_fields(boxes)
+
+    def _add_boxes(self, outcome: Ending) -> list[str]:
+        """One box takes a code or an address. An exit that has both gets a box for each."""
+        way = self.source.exits.get(outcome) or Exit()
+        wanted = {"code": "Code", "url": "Address"}.get(self.source.platform.needs)
+        boxes: dict[str, tuple[str, str | None]] = {
+            outcome: (wanted or "Code or address", way.code or way.url)
+        }
+        if way.code and way.url:
+            boxes = {outcome: ("Code", way.code), f"{outcome}_url": ("Address", way.url)}
+        for name, (kind, value) in boxes.items():
+            label = f"{kind} for: {ENDINGS[outcome].lower()}"
+            self.fields[name] = forms.CharField(required=False, label=label, max_length=1000)
+            self.initial[name] = value or ""
+        return list(boxes)
+
+    def _exit(self, outcome: str) -> Json:
+        given = self.cleaned_data
+        address = given.get(f"{outcome}_url")
+        way = pasted_exit(self.source.platform, given[outcome])
+        if address and "url" in way:
+            raise InputError("Give the code alone. Its address has a box of its own.")
+        return way | ({"url": address} if address else {})
 
     def write(self, data: Json) -> None:
         entry = platform_entry(data, self.source.key)
         for name in self.changed_data:
             value = self.cleaned_data[name]
-            if name in self.outcomes:
-                _put(entry.setdefault("exits", {}), name, pasted_exit(self.source.platform, value))
+            if (outcome := name.removesuffix("_url")) in self.outcomes:
+                _put(entry.setdefault("exits", {}), outcome, self._exit(outcome))
             else:
                 _put(entry, name, value.replace(",", " ").split() if name == "testers" else value)
 
