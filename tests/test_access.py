@@ -93,6 +93,7 @@ ROUTES = {
     "logout": Route(post=ANYONE),
     "join": Route(ANYONE, ANYONE, arguments={"key": "{invitation}"}),
     "account": Route(ACCOUNT, ACCOUNT),
+    "signed-in": Route(ACCOUNT),
     "make-token": Route(ACCOUNT, ACCOUNT, data={"name": "New"}),
     "revoke-token": Route(post={"owner"}, data={}, refusal=404),
     # Outside any study

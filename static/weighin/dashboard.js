@@ -6,12 +6,23 @@ for (const button of document.querySelectorAll("[data-copy]")) {
   });
 }
 
+let typedIn = false;
+addEventListener("input", () => (typedIn = true));
+
+function showOutcome(panel) {
+  // Not reload(), which would send the last form again.
+  if (!typedIn) return location.replace(location.pathname);
+  // Loading the page would empty the form that is being filled in.
+  panel.querySelector("progress").hidden = true;
+  const link = Object.assign(document.createElement("a"), { href: location.pathname, textContent: "See how it went" });
+  panel.querySelector("[role=status]").replaceChildren(link);
+}
+
 async function follow(panel) {
   const response = await fetch(panel.dataset.job).catch(() => null);
   if (response && response.status < 500) {
     const job = await response.json();
-    // Not reload(), which would send the last form again.
-    if (!["queued", "running"].includes(job.state)) return location.replace(location.pathname);
+    if (!["queued", "running"].includes(job.state)) return showOutcome(panel);
     panel.querySelector("progress").value = job.progress;
     panel.querySelector("[role=status]").textContent = job.message || "Waiting for a worker";
   }
@@ -19,18 +30,64 @@ async function follow(panel) {
 }
 document.querySelectorAll("[data-job]").forEach(follow);
 
+// Why the server would turn this form away, and so lose it. Otherwise its token is renewed.
+function obstacleTo(form, address) {
+  const request = new XMLHttpRequest();
+  // Synchronous, because the answer decides whether the browser may leave the page.
+  request.open("HEAD", address, false);
+  try {
+    request.send();
+  } catch {
+    return "unreachable";
+  }
+  const token = request.getResponseHeader("X-CSRFToken");
+  if (!token) return request.status < 500 ? "signed-out" : "unreachable";
+  for (const field of form.querySelectorAll("[name=csrfmiddlewaretoken]")) field.value = token;
+}
+
+function heldBack(form) {
+  const dialog = document.getElementById("unsent");
+  const obstacle = dialog && form.getAttribute("method") === "post" && obstacleTo(form, dialog.dataset.check);
+  if (!obstacle || "signsOut" in form.dataset) return false;
+  for (const text of dialog.querySelectorAll("[data-because]")) text.hidden = text.dataset.because !== obstacle;
+  dialog.showModal();
+  return true;
+}
+
 addEventListener("submit", (event) => {
+  const form = event.target;
   const question = event.submitter?.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+  if ((question && !confirm(question)) || heldBack(form)) return event.preventDefault();
+  if ("guard" in form.dataset) form.dataset.guard = "";
+  if ("download" in form.dataset) followDownload();
 });
+
+async function fetched(selector) {
+  const html = await fetch(location.href).then((response) => response.text(), () => "");
+  return new DOMParser().parseFromString(html, "text/html").querySelector(selector);
+}
+
+// A download leaves the page as it is, so only the log can tell how it went.
+async function followDownload() {
+  const status = document.getElementById("download-status");
+  const earlier = document.getElementById("downloads").dataset.ended;
+  Object.assign(status, { className: "notice", textContent: status.dataset.begun });
+  let log;
+  do {
+    await new Promise((resolve) => setTimeout(resolve, 1000));
+    log = await fetched("#downloads");
+    if (log) document.getElementById("downloads").replaceWith(log);
+  } while (!log || log.dataset.ended === earlier);
+  const ending = log.querySelector("[data-ending]");
+  Object.assign(status, { className: ending.dataset.ending, textContent: ending.textContent });
+}
 
 const live = document.getElementById("live");
 async function refresh() {
   const region = document.querySelector("[data-live]");
   // Replacing it would take the keyboard's focus away.
   if (live.checked && !document.hidden && !region.contains(document.activeElement)) {
-    const html = await fetch(location.href).then((response) => response.text(), () => "");
-    const fresh = new DOMParser().parseFromString(html, "text/html").querySelector("[data-live]");
+    const fresh = await fetched("[data-live]");
     if (fresh && fresh.dataset.live !== region.dataset.live) return location.replace(location.pathname);
     if (fresh) region.replaceWith(fresh);
   }
@@ -48,7 +105,6 @@ for (const button of document.querySelectorAll("[data-print]")) {
 
 for (const form of document.querySelectorAll("[data-guard]")) {
   form.addEventListener("input", () => (form.dataset.guard = "dirty"));
-  form.addEventListener("submit", () => (form.dataset.guard = ""));
   addEventListener("beforeunload", (event) => form.dataset.guard && event.preventDefault());
 }
 

@@ -5,7 +5,7 @@ import zipfile
 from playwright.sync_api import expect
 
 from tests.support.site import assert_accessible
-from tests.support.studies import rows_of
+from tests.support.studies import INFORMATION, rows_of, study_text
 from tests.support.visitor import RemoteVisitor
 
 PATIENCE = {"timeout": 120_000}
@@ -115,3 +115,33 @@ def test_the_hiring_study_becomes_a_loan_study_and_is_run_to_its_result(site, br
     groups = rows_of(zipfile.ZipFile(download.value.path()).read("attributes.csv"))
     assert [row["borrower"] for row in groups] == ["Yes", "Never"] * 4
     assert (complaints, hosts) == ([], {f"127.0.0.1:{site.port}"})
+
+
+def test_a_form_outlives_a_sign_out_and_a_download_says_how_it_went(site, browser):
+    site.load(study_text(INFORMATION))
+    site.serve()
+    context = browser.new_context()
+    site.sign_in(page := context.new_page())
+    page.goto(f"{site.url}/studies/demo/design/steps/about/")
+    page.get_by_label("Title").fill("Typed at length")
+    context.clear_cookies()
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("You have been signed out")).to_be_visible()
+    assert_accessible(page)
+    site.sign_in(other := context.new_page())
+    expect(other.get_by_role("heading", name="Studies")).to_be_visible()
+    page.get_by_role("button", name="Back to the form").click()
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("link", name="Typed at length")).to_be_visible()
+
+    page.get_by_role("link", name="Export").click()
+    with page.expect_download():
+        page.get_by_role("button", name="Download the data").click()
+    expect(page.get_by_role("status")).to_contain_text("The download is complete", **PATIENCE)
+    assert_accessible(page)
+
+    page.get_by_role("link", name="Recruit").click()
+    page.get_by_label("Target size", exact=True).fill("8")
+    site.kill()
+    page.get_by_role("button", name="Save the screening").click()
+    expect(page.get_by_text("The server does not answer")).to_be_visible()

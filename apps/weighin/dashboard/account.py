@@ -9,6 +9,7 @@ from django.contrib.auth.decorators import login_required
 from django.contrib.auth.forms import PasswordChangeForm
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
+from django.middleware.csrf import get_token
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.cache import never_cache
@@ -79,7 +80,17 @@ def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
     return redirect("account")
 
 
+@never_cache
+@login_required
+def signed_in(request: HttpRequest) -> HttpResponse:
+    """Asked before a form is sent. Signing in again changes the token that the form needs."""
+    response = render(request, "dashboard/signed_in.html")
+    response["X-CSRFToken"] = get_token(request)
+    return response
+
+
 patterns = [
+    path("signed-in/", signed_in, name="signed-in"),
     path("", account, name="account"),
     path("tokens/", make_token, name="make-token"),
     path("tokens/<int:token_id>/revoke/", revoke_token, name="revoke-token"),

@@ -1,7 +1,9 @@
 """The Export page."""
 
 import json
+import logging
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from django.contrib import messages
@@ -9,6 +11,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import redirect
+from django.template.defaultfilters import filesizeformat
 from django.urls import path
 
 from weighin.analysis.bundle import BUNDLE, COMMAND
@@ -24,7 +27,8 @@ from weighin.studies.log import record
 from weighin.studies.models import Role, Study
 from weighin.tables.folder import zip_chunks
 
-EXPORTED, FAILED = "exported", "export failed"
+logger = logging.getLogger(__name__)
+EXPORTED, SENT, FAILED = "exported", "export sent", "export failed"
 QUICK_EXPORT = 100
 """People whose export takes less time than starting a process for it."""
 BUSY = (
@@ -36,7 +40,8 @@ BUSY = (
 def export(request: StudyRequest) -> HttpResponse:
     study = request.study
     analysis = latest_analysis(study, state=Job.State.DONE)
-    own = study.events.filter(actor=request.user.get_username(), action__in=[EXPORTED, FAILED])
+    own = study.events.filter(actor=request.user.get_username()).order_by("-pk")
+    recent = list(own.filter(action__in=[EXPORTED, SENT, FAILED])[:6])
     return page(
         request,
         "export",
@@ -46,7 +51,8 @@ def export(request: StudyRequest) -> HttpResponse:
         settings=analysis and settings_in_words(analysis.arguments),
         bundle=BUNDLE if analysis and BUNDLE in analysis.output_names() else None,
         command=COMMAND,
-        recent=own.order_by("-pk")[:5],
+        recent=recent,
+        ended=own.filter(action__in=[SENT, FAILED]).first(),
     )
 
 
@@ -60,7 +66,35 @@ def download(request: StudyRequest) -> HttpResponseBase:
     if sending_already():
         messages.error(request, BUSY)
         return redirect("export", study.slug)
-    return data_download(study, request.user, options)
+    response = data_download(study, request.user, options)
+    chunks = iter(response)
+    try:
+        # Until something has been sent, a failure can still be shown as a page.
+        first = next(chunks)
+    except Exception as error:
+        if not isinstance(error, InputError):
+            logger.exception("The export of %s failed", study.slug)
+        messages.error(request, f"The export failed. {_reason(error)}")
+        return redirect("export", study.slug)
+    response.streaming_content = _ending_logged(chain([first], chunks), study, request.user)
+    return response
+
+
+def _reason(error: Exception) -> str:
+    return str(error) if isinstance(error, InputError) else "The server's log has the details."
+
+
+def _ending_logged(chunks: Iterator[bytes], study: Study, user: User) -> Iterator[bytes]:
+    """The Export page watches the log for it."""
+    size = 0
+    try:
+        for chunk in chunks:
+            size += len(chunk)
+            yield chunk
+    except GeneratorExit:
+        record(study, user, FAILED, "It was cancelled, or the connection was lost.")
+        raise
+    record(study, user, SENT, filesizeformat(size))
 
 
 def data_download(study: Study, user: User, options: dict[str, Any]) -> StreamingHttpResponse:
@@ -69,8 +103,7 @@ def data_download(study: Study, user: User, options: dict[str, Any]) -> Streamin
         try:
             yield from chunks
         except Exception as error:
-            reason = error if isinstance(error, InputError) else "The server's log has the details."
-            record(study, user, FAILED, str(reason))
+            record(study, user, FAILED, _reason(error))
             raise
 
     if study.participants.count() > QUICK_EXPORT and options["format"] in FORMATS:
