@@ -14,7 +14,10 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
+from weighin.analysis.handlers import HANDLERS
+from weighin.analysis.scheduling import latest_analysis, request_analysis
 from weighin.fieldwork.matching import absorb
+from weighin.jobs.runner import run_job
 from weighin.platforms.submissions import Reported
 
 STUDY_PAGES = (
@@ -38,6 +41,12 @@ def with_platform_table(study):
     return study
 
 
+def analysed(study):
+    if not latest_analysis(study):
+        run_job(request_analysis(study).pk, HANDLERS)
+    assert latest_analysis(study, state="done")
+
+
 def measure(client, path):
     with CaptureQueriesContext(connection) as queries:
         started = time.perf_counter()
@@ -48,7 +57,7 @@ def measure(client, path):
 def main(participants):
     sizes = {"usual": 1000, "crowd": participants}
     for slug, size in sizes.items():
-        with_platform_table(fill(size, slug))
+        analysed(with_platform_table(fill(size, slug)))
     client = Client()
     user, _ = User.objects.get_or_create(username="benchmark", is_superuser=True)
     client.force_login(user, "django.contrib.auth.backends.ModelBackend")
