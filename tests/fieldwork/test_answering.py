@@ -89,8 +89,8 @@ def test_a_task_takes_few_queries(django_assert_num_queries):
     open_study(LOANS)
     visitor = arrive()
     visitor.advance(1)
-    # Find, advance and insert, inside a savepoint; then find again for the next page.
-    with django_assert_num_queries(4):
+    # Find, advance and insert, which PostgreSQL does as one; then find again for the next page.
+    with django_assert_num_queries(3 if connection.vendor == "postgresql" else 4):
         visitor.submit(choice="1")
 
 

@@ -32,11 +32,13 @@ _ADVANCE = """
     UPDATE fieldwork_participant SET position = %s, outcome = %s, last_seen_at = %s, tallied = FALSE
     WHERE id = %s AND position = %s AND outcome = 'in_progress'
 """
-_INSERT = """
+_INTO = """
     INSERT INTO fieldwork_answer
         (participant_id, position, step, page, shown, given, seconds, answered_at)
-    VALUES (%s, %s, %s, %s, %s, %s, %s, %s)
 """
+_VALUES = "%s, %s, %s, %s, %s, %s, %s, %s"
+_INSERT = f"{_INTO} VALUES ({_VALUES})"
+_ADVANCE_AND_INSERT = f"WITH moved AS ({_ADVANCE} RETURNING id) {_INTO} SELECT {_VALUES} FROM moved"
 _ANSWERS = """
     SELECT page, CAST(shown AS TEXT), CAST(given AS TEXT) FROM fieldwork_answer
     WHERE participant_id = %s AND position < %s AND step = %s ORDER BY position
@@ -110,6 +112,12 @@ def find_standing(token: str) -> Standing | None:
     return next((Standing(*row) for row in _rows(_FIND, token)), None)
 
 
+def _answer(standing: Standing, move: Move, stamp: object) -> list[Any]:
+    step, page, shown, values = move.recorded
+    texts = _encode(shown), _encode(values)
+    return [standing.id, move.position, step, page, *texts, move.seconds, stamp]
+
+
 def store(standing: Standing, moves: Sequence[Move]) -> bool:
     """Commit consecutive moves. False means that another request answered that page first."""
     moments = [timezone.now()]
@@ -122,24 +130,24 @@ def store(standing: Standing, moves: Sequence[Move]) -> bool:
     if away > timedelta(minutes=standing.definition.timeout_minutes):
         doubts.append(Doubt("returned_late"))
     last = moves[-1]
+    outcome, quotas = last.ending or "in_progress", max((move.quotas for move in moves), key=len)
+    advance = [last.next_position, outcome, stamps[-1], standing.id, moves[0].position]
+    answers = [_answer(standing, *pair) for pair in zip(moves, stamps, strict=True)]
+    if database.vendor == "postgresql" and not (moves[1:] or last.ending or quotas or doubts):
+        # Most answers change nothing else. One statement then saves three of four round trips.
+        with database.cursor() as cursor:
+            cursor.execute(_ADVANCE_AND_INSERT, advance + answers[0])
+            return bool(cursor.rowcount)
     with transaction.atomic(savepoint=bool(last.ending)), database.cursor() as cursor:
         # The study's row before the participant's, as on arrival, or the two could deadlock.
         if last.ending and not standing.is_test:
             mark_changed(standing.study_id)
-        outcome = last.ending or "in_progress"
-        cursor.execute(
-            _ADVANCE, [last.next_position, outcome, stamps[-1], standing.id, moves[0].position]
-        )
+        cursor.execute(_ADVANCE, advance)
         if not cursor.rowcount:
             transaction.set_rollback(bool(last.ending))
             return False
-        for move, stamp in zip(moves, stamps, strict=True):
-            step, page, shown, values = move.recorded
-            texts = _encode(shown), _encode(values)
-            cursor.execute(
-                _INSERT, [standing.id, move.position, step, page, *texts, move.seconds, stamp]
-            )
-        if quotas := max((move.quotas for move in moves), key=len):
+        cursor.executemany(_INSERT, answers)
+        if quotas:
             Participant.objects.filter(pk=standing.id).update(quotas=" ".join(quotas))
         if last.ending == "complete":
             given = [

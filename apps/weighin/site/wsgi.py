@@ -1,7 +1,9 @@
 import gc
 import sys
 
+from django.core.signals import request_started
 from django.core.wsgi import get_wsgi_application
+from django.db import close_old_connections, reset_queries
 from django.template.loader import get_template
 from django.urls import resolve
 
@@ -15,6 +17,9 @@ leave_when_orphaned()
 # A request that holds a database lock must not wait long behind one that is rendering a report.
 sys.setswitchinterval(0.001)
 application = get_wsgi_application()
+# Queries are never logged, and a broken connection is closed when the request that broke it ends.
+for needless in (reset_queries, close_old_connections):
+    request_started.disconnect(needless)
 # Load the views, schema and templates now, so that the first participant does not wait for it.
 resolve("/")
 Definition.model_rebuild()
