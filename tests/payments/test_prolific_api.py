@@ -51,7 +51,8 @@ def test_every_page_of_submissions_is_fetched(study, prolific, count, links):
     for number in range(count - 3):
         prolific.submit(f"p{number}")
     prolific.links, prolific.trouble["submissions/"] = links, [None, 429, 502]
-    assert connections.fetch(study.connections.get()).rows == study.submissions.count() == count
+    connections.fetch(study.connections.get())
+    assert study.submissions.count() == count
 
 
 def test_a_list_cut_short_changes_nothing(study, prolific, researcher):
@@ -176,3 +177,41 @@ def test_the_token_is_in_no_page_log_export_or_row(study, prolific, researcher, 
         exported(study, with_ids=True),
     ]
     assert TOKEN not in str(everything)
+
+
+def test_a_refusal_is_quoted_without_the_ids_in_it(study, prolific, researcher, monkeypatch):
+    answer = prolific.answer
+    monkeypatch.setattr(
+        prolific,
+        "answer",
+        lambda path, query, body: (400, {"unknown": body}) if body else answer(path, query, body),
+    )
+    researcher.post(f"{PAY}bonuses/", {"who": "complete", "amount": "1", "reason": "top-up"})
+    for what in ("approve", "bonuses"):
+        confirm(researcher, what)
+    messages = " ".join(Job.objects.filter(state="failed").values_list("message", flat=True))
+    assert (messages.count("unknown"), messages.count("s-a")) == (2, 0)
+
+
+def test_a_newcomer_waits_for_the_last_pages_only_and_the_rest_are_still_fetched(
+    study, prolific, monkeypatch
+):
+    monkeypatch.setattr(connections, "PAGES_FOR_A_NEWCOMER", 1)
+    for number in range(250):
+        prolific.submit(f"p{number}", "RETURNED")
+    connections.fetch(study.connections.get())
+    earlier = timezone.now() - timedelta(minutes=6)
+    study.connections.update(tried_at=earlier, fetched_at=earlier)
+    prolific.submit("a", "APPROVED")
+    prolific.calls.clear()
+    arrive("newcomer").advance()
+    assert (len(prolific.calls), totals(study)["paid"]) == (1, 0)
+    fetch_when_due()
+    work()
+    assert totals(study)["paid"] == 1
+
+
+def test_people_from_a_platform_that_was_removed_can_still_be_approved(study, prolific, researcher):
+    open_study(INFORMATION, platforms=[{"name": "none"}])
+    confirm(researcher, "approve")
+    assert {one["status"] for one in prolific.submissions.values()} == {"APPROVED"}

@@ -168,7 +168,7 @@ class OneParticipant(PeopleView):
 
 class RulingSerializer(serializers.Serializer[Any]):
     decision = serializers.ChoiceField(
-        [*Participant.Overruled.values, "rules"], help_text="`rules` undoes an earlier decision."
+        exclusion.RULINGS, help_text="`rules` undoes an earlier decision."
     )
     reason = serializers.CharField(max_length=1000, help_text="It is kept in the log.")
 
@@ -184,6 +184,5 @@ class Overrule(PeopleView):
     def post(self, request: Request, slug: str, number: int) -> Response:
         """Earlier analyses become `stale`."""
         given = self.checked(RulingSerializer, request.data)
-        decision = "" if given["decision"] == "rules" else given["decision"]
-        exclusion.overrule(self.person(number), decision, given["reason"], self.user)
+        exclusion.overrule(self.person(number), given["decision"], given["reason"], self.user)
         return self.in_detail(number)

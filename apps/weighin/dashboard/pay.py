@@ -4,7 +4,6 @@ from functools import partial
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Count, Sum
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.debug import sensitive_post_parameters
@@ -67,22 +66,15 @@ def pay(request: StudyRequest, key: str = "") -> HttpResponse:
 def _page(request: StudyRequest, key: str, form: BonusForm | None) -> HttpResponse:
     study, ledger = request.study, _ledger(request, key)
     rate, totals = pay_rate(study, ledger.source), ledger.totals()
-    groups = bonuses.of_ledger(ledger).values("state", "reason").order_by("reason", "state")
-    rounds = list(groups.annotate(people=Count("pk"), cents=Sum("cents")))
+    rounds = bonuses.rounds(ledger)
     top_up = {"amount": rate.top_up, "reason": "top-up"} if rate and rate.top_up else {}
-    sources = {
-        key: source
-        for version in study.versions.order_by("pk")
-        for key, source in version.definition.sources.items()
-        if key in study.definition.sources or version.participants.filter(source=key).exists()
-    }
     job = study.jobs.filter(kind__in=remote.HANDLERS, arguments__source=key)
     return page(
         request,
         "pay",
         ledger=ledger,
         source=ledger.source,
-        sources=sources.values(),
+        sources=recruiting.sources_to_pay(study).values(),
         rate=rate,
         totals=[
             (label, totals[name])
@@ -97,8 +89,8 @@ def _page(request: StudyRequest, key: str, form: BonusForm | None) -> HttpRespon
         mismatches=ledger.mismatches(),
         mismatched=list(ledger.entries(ledger.those(lambda one: one.mismatch), LISTED)),
         strangers=ledger.strangers()[:LISTED],
-        rounds=[one | {"total": bonuses.money(one["cents"])} for one in rounds],
-        states={one["state"] for one in rounds},
+        rounds=rounds,
+        states={one.state for one in rounds},
         bonus_form=form or BonusForm(initial=top_up),
         connection=study.connections.filter(source=key).defer("sealed_token").first(),
         job=job.exclude(kind=remote.FETCH, state="failed").order_by("-pk").first(),
@@ -119,9 +111,14 @@ def upload(request: StudyRequest, key: str) -> HttpResponse:
         return _done(
             request, key, "The platform's records are forgotten. Import or fetch them again."
         )
-    return preview_then_apply(
-        request, partial(import_table, request.study, source, user=request.user)
-    )
+    apply = partial(import_table, request.study, source, user=request.user)
+    if "staged" in request.POST or "table" not in request.FILES:
+        return preview_then_apply(request, apply)
+    # Worked out here, since the transaction of a staged preview would hold participants up.
+    table = request.FILES.getlist("table")[0]
+    effects = apply(str(table.name), table.read(), preview=True)
+    table.seek(0)
+    return preview_then_apply(request, lambda *_: effects)
 
 
 @study_view("pay", post=Role.EDITOR)
@@ -164,18 +161,11 @@ def grant_bonus(request: StudyRequest, key: str) -> HttpResponse:
 @study_view("pay", post=Role.EDITOR)
 def settle_bonuses(request: StudyRequest, key: str) -> HttpResponse:
     ledger, given = _ledger(request, key), request.POST
-    was, now = given.get("state", ""), given.get("to", "")
+    reason, was, now, seen = (given.get(name, "") for name in ("reason", "state", "to", "people"))
     if now == "listed":
         bonuses.make_list(ledger, request.user)
-        return _done(request, key)
-    if (was, now) != ("due", "cancel") and not (
-        was in ("listed", "unsure") and now in ("paid", "due")
-    ):
-        raise InputError("Those bonuses cannot be changed in that way.")
-    rows = bonuses.of_ledger(ledger, was).filter(reason=given.get("reason", "").replace("\0", ""))
-    if given.get("people") != str(rows.count()):
-        raise InputError("These bonuses have changed since you saw them. Look at them again.")
-    bonuses.move(ledger, rows, None if now == "cancel" else now, request.user)
+    else:
+        bonuses.settle(ledger, reason, was, now, request.user, seen=seen)
     return _done(request, key)
 
 

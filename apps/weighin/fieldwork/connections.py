@@ -4,18 +4,20 @@ import re
 from base64 import urlsafe_b64encode
 from contextlib import suppress
 from datetime import timedelta
+from math import ceil
 
 from cryptography.fernet import Fernet, InvalidToken
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from weighin.errors import InputError
-from weighin.fieldwork.matching import Matched, absorb
+from weighin.fieldwork.matching import Matching, absorb, refuse_without_ids
 from weighin.fieldwork.models import Connection
-from weighin.platforms.prolific import Prolific
+from weighin.fieldwork.recruiting import find_source
+from weighin.platforms.prolific import PAGE_SIZE, Prolific
 from weighin.studies.log import record
 from weighin.studies.models import Study
 from weighin.studies.recruitment import Recruitment
@@ -24,6 +26,7 @@ from weighin.studies.recruitment import Recruitment
 FRESH_ENOUGH = timedelta(seconds=3)
 AFTER_A_FAILURE = timedelta(seconds=15)
 MAX_REMOTE_STUDIES = 20
+PAGES_FOR_A_NEWCOMER = 5
 
 
 def _cipher() -> Fernet:
@@ -35,6 +38,7 @@ def connect(
 ) -> Connection:
     """Stored only if Prolific accepts them. The token is encrypted with the site's secret key."""
     remote = list(dict.fromkeys(ids.replace(",", " ").split()))
+    refuse_without_ids(study)
     if not source.platform.has_api:
         raise InputError(f"Weigh-in cannot connect to {source.title}. Import its table instead.")
     if not re.fullmatch(r"[!-~]{8,500}", token := token.strip()):
@@ -59,22 +63,32 @@ def client(connection: Connection, *, patient: bool = True) -> Prolific:
     return Prolific(token, settings.PROLIFIC_ORIGIN, patient)
 
 
-def fetch(connection: Connection, *, patient: bool = True) -> Matched:
-    """All pages or nothing, so that a list cut short is never taken for the whole."""
+def fetch(connection: Connection, *, patient: bool = True) -> Matching:
+    """All pages or nothing, so that a list cut short is never taken for the whole.
+
+    While someone waits, the earlier pages of a long list are left as they were last fetched.
+    """
     row, study = Connection.objects.filter(pk=connection.pk), connection.study
     row.update(tried_at=timezone.now())
     try:
-        source = study.definition.sources.get(connection.source)
-        if source is None:
-            raise InputError("The study no longer recruits from this platform.")
-        api = client(connection, patient=patient)
-        reports = [one for name in connection.remote_studies for one in api.submissions(name)]
-        matched = absorb(study, source, reports)
+        source, api = find_source(study, connection.source), client(connection, patient=patient)
+        starts = {
+            name: 1 if patient else _first_recent_page(connection, name)
+            for name in connection.remote_studies
+        }
+        reports = [one for name, page in starts.items() for one in api.submissions(name, page)]
+        matching = absorb(study, source, reports)
     except InputError as error:
         row.update(problem=str(error))
         raise
-    row.update(fetched_at=timezone.now(), problem="")
-    return matched
+    whole = max(starts.values()) == 1
+    row.update(fetched_at=timezone.now() if whole else F("fetched_at"), problem="")
+    return matching
+
+
+def _first_recent_page(connection: Connection, remote_study: str) -> int:
+    known = connection.study.submissions.filter(source=connection.source, remote_study=remote_study)
+    return max(1, ceil(known.count() / PAGE_SIZE) - PAGES_FOR_A_NEWCOMER + 1)
 
 
 def look_for_returns(study: Study) -> None:

@@ -8,6 +8,8 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Value, When
+from django.db.models.functions import Lower
+from django.db.models.lookups import In
 from django.utils import timezone
 
 from weighin.errors import InputError
@@ -29,6 +31,7 @@ REASONS = {
     "failed_check": "Failed checks",
     "flagged": "Flagged behaviour",
 }
+RULINGS = (*Participant.Overruled.values, "rules")
 ALWAYS_LISTED = ("unfinished", "captcha", "contradiction", "failed_check")
 NOT_ADMITTED = (Outcome.SCREENED_OUT, Outcome.OVER_QUOTA, Outcome.BARRED, Outcome.FULL)
 NEVER_INCLUDED = (Outcome.NO_CONSENT, Outcome.WITHDRAWN, *NOT_ADMITTED)
@@ -44,6 +47,15 @@ def flagged(*names: str, times: int = 1) -> Exists:
 def silence_began(study: Study) -> datetime:
     """Someone last seen before this has abandoned the study."""
     return timezone.now() - timedelta(minutes=study.definition.timeout_minutes)
+
+
+def real_participants(study: Study) -> QuerySet[Participant]:
+    people = Participant.objects.filter(study=study, is_test=False)
+    # Someone may have tried the study before they were listed.
+    for key, source in study.definition.sources.items():
+        if testers := [name.lower() for name in source.testers]:
+            people = people.exclude(In(Lower("external_id"), testers), source=key)
+    return people
 
 
 def judged(
@@ -86,13 +98,7 @@ def judged(
     unfinished = cases((rules.unfinished, Q(outcome=Outcome.IN_PROGRESS), "unfinished"))
     silent = Q(outcome=Outcome.IN_PROGRESS, last_seen_at__lt=silent_since or silence_began(study))
     released = Q(outcome=Outcome.IN_PROGRESS, submission__status__in=RELEASING)
-    people = Participant.objects.filter(study=study, is_test=False)
-    # Someone may have tried the study before they were listed.
-    for key, source in study.definition.sources.items():
-        people = (
-            people.exclude(source=key, external_id__in=source.testers) if source.testers else people
-        )
-    return people.annotate(
+    return real_participants(study).annotate(
         status=Case(*cases((True, silent | released, "abandoned")), default=F("outcome")),
         doubt=Case(*decided, *quality, default=Value("")),
         exclusion=Case(*left, *decided, *unfinished, *quality, default=Value("")),
@@ -101,7 +107,8 @@ def judged(
 
 @transaction.atomic
 def overrule(person: Participant, decision: str, reason: str, user: User | None) -> None:
-    """`decision` is `include`, `exclude`, or empty to let the rules decide again."""
+    """`decision` is `include` or `exclude`. Empty, or `rules`, lets the rules decide again."""
+    decision = "" if decision == "rules" else decision
     if not reason.strip():
         raise InputError("Give a reason. It is kept in the study's log.")
     if decision == Participant.Overruled.INCLUDE and person.outcome in NEVER_INCLUDED:

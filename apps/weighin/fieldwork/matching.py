@@ -1,23 +1,27 @@
-"""Pairs a platform's submissions with our participants."""
+"""Adds what a platform reports to what is known of its submissions.
 
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+The matching is worked out under no lock, and stored a batch at a time, so that participants carry
+on meanwhile. Each batch first checks that what it rests on has not changed.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
+from django.db.models import Max
 from django.utils.crypto import salted_hmac
 
 from weighin.errors import InputError
-from weighin.fieldwork.links import personal_code
-from weighin.fieldwork.models import RELEASING, Outcome, Submission
+from weighin.fieldwork.models import RELEASING, Submission
+from weighin.fieldwork.pairing import pair
+from weighin.fieldwork.turns import in_turns
 from weighin.platforms.submissions import Reported
 from weighin.studies import lifecycle
 from weighin.studies.models import Study
 from weighin.studies.recruitment import Recruitment
 
-NO_CODE, WRONG_CODE = "none", "wrong"
-_REPORTED = ("submission_id", "status", "code", "seconds", "revoked", "attributes", "remote_study")
+ATTEMPTS = 5
 _STAGES = {
     "active": 1,
     "timed_out": 2,
@@ -29,77 +33,169 @@ _STAGES = {
 }
 
 
-class _Ours(NamedTuple):
-    pk: int
-    external_id: str
+class _Values(NamedTuple):
+    participant_id: int | None
     submission_id: str
-    token: str
-    outcome: str
+    status: str
+    code: str
+    entered: str
+    seconds: float | None
+    revoked: bool
+    attributes: dict[str, str]
+    remote_study: str
+
+    @classmethod
+    def of(cls, row: Submission) -> "_Values":
+        return cls._make(getattr(row, name) for name in cls._fields)
+
+    @property
+    def on_places(self) -> object:
+        """What bears on who holds a place, and on who is excluded."""
+        bears = self.participant_id and (self.status in RELEASING or self.revoked)
+        return (self.participant_id, self.status, self.revoked) if bears else None
+
+    @property
+    def on_lift(self) -> object:
+        bears = self.participant_id and self.attributes
+        return (self.participant_id, self.attributes) if bears else None
 
 
-@dataclass(frozen=True)
-class Matched:
-    rows: int
-    matched: int
-    returned: int
-    columns: list[str]
+_NOTHING = _Values.of(Submission())
 
 
-@transaction.atomic
-def absorb(study: Study, source: Recruitment, reports: Iterable[Reported]) -> Matched:
-    """Add to what is known from earlier tables, then match everything afresh."""
-    study = lifecycle.lock(study)
-    if study.ids_stripped:
-        raise InputError("This study's platform ids have been removed, so nothing can be matched.")
-    rows = list(study.submissions.filter(source=source.key).order_by("pk"))
-    before = {row.pk: _values(row) for row in rows}
-    analysed = _bearing_on_analysis(rows)
-    by_person = defaultdict(list)
-    for row in rows:
-        by_person[row.external_id.casefold()].append(row)
-    testers, touched = set(map(str.casefold, source.testers)), []
-    for report in reports:
-        person = report.external_id.casefold()
-        if person in testers or (study.erased_ids and id_digest(study, person) in study.erased_ids):
-            continue
-        if (found := _row_for(report, by_person[person])) is None:
-            found = Submission(study=study, source=source.key, external_id=report.external_id)
-            rows.append(found)
-            by_person[person].append(found)
-        touched.append(_update(found, report))
-    _pair(study, source, rows)
+class _OvertakenError(Exception):
+    """Another import, an arrival or an erasure has changed what a matching rests on."""
 
-    changed = [row for row in rows if before.get(row.pk) != _values(row)]
-    # Written anew, since two rows may swap participants and one row can have each.
-    stale = [row.pk for row in changed if row.pk]
-    for start in range(0, len(stale), 5000):
-        Submission.objects.filter(pk__in=stale[start : start + 5000]).delete()
-    Submission.objects.bulk_create(changed, batch_size=2000)
-    if analysed != _bearing_on_analysis(rows):
-        lifecycle.mark_rejudged(study.pk)
-    columns = sorted({name for row in touched for name in row.attributes})
-    if fresh := set(columns) - set(study.imported_columns):
-        Study.objects.filter(pk=study.pk).update(
-            imported_columns=sorted({*fresh, *study.imported_columns})
+
+class Matching:
+    """The records as they would be with these reports added. Bad reports are refused here."""
+
+    def __init__(self, study: Study, source: Recruitment, reports: Sequence[Reported]) -> None:
+        self.study, self.source, self._reports = study, source, reports
+        self._stored = study.submissions.filter(source=source.key)
+        self._work_out()
+
+    def _work_out(self) -> None:
+        self.study = study = Study.objects.select_related("version").get(pk=self.study.pk)
+        refuse_without_ids(study)
+        self._last_number = study.participants.aggregate(last=Max("number", default=0))["last"]
+        self.rows = list(self._stored.order_by("pk"))
+        self._last_row = self.rows[-1].pk if self.rows else 0
+        self._before = {row.pk: _Values.of(row) for row in self.rows}
+        self.reported = self._merge()
+        """The rows that the reports spoke of."""
+        self.columns = sorted({name for row in self.reported for name in row.attributes})
+        pair(study, self.source, self.rows)
+
+    def _merge(self) -> list[Submission]:
+        study, reported = self.study, []
+        by_person = defaultdict(list)
+        for row in self.rows:
+            by_person[row.external_id.casefold()].append(row)
+        testers, erased = set(map(str.casefold, self.source.testers)), set(study.erased_ids)
+        mentions = Counter(report.external_id.casefold() for report in self._reports)
+        for report in self._reports:
+            person = report.external_id.casefold()
+            if person in testers or (erased and id_digest(study, person) in erased):
+                continue
+            found = _row_for(report, by_person[person], alone=mentions[person] == 1)
+            if found is None:
+                found = Submission(
+                    study_id=study.pk, source=self.source.key, external_id=report.external_id
+                )
+                self.rows.append(found)
+                by_person[person].append(found)
+            _update(found, report)
+            reported.append(found)
+        return reported
+
+    def store(self) -> None:
+        """If it breaks off, each row is either as it was or as reported. Doing it again completes it."""
+        for _ in range(ATTEMPTS):
+            try:
+                self._store_changes()
+            except (_OvertakenError, IntegrityError):
+                self._work_out()
+            else:
+                self._link_newcomers()
+                return
+        raise InputError("The platform's records kept changing while they were stored. Try again.")
+
+    def _was(self, row: Submission) -> _Values:
+        return self._before.get(row.pk, _NOTHING)
+
+    def _store_changes(self) -> None:
+        changed = [row for row in self.rows if self._before.get(row.pk) != _Values.of(row)]
+        moving = {
+            was for row in changed if (was := self._was(row).participant_id) != row.participant_id
+        } - {None}
+
+        def is_handover(row: Submission) -> bool:
+            return not moving.isdisjoint([row.participant_id, self._was(row).participant_id])
+
+        # A participant changes rows within one batch. Freed places come next, and close together,
+        # since each batch that has one makes the next newcomer count the places again.
+        changed.sort(key=lambda row: (not is_handover(row), not _Values.of(row).on_places))
+        added = {row.external_id.casefold() for row in changed if not row.pk}
+        for batch in in_turns(changed, together=sum(map(is_handover, changed))):
+            self._store_batch(batch, added)
+
+    @transaction.atomic
+    def _store_batch(self, batch: Sequence[Submission], added: set[str]) -> None:
+        study = lifecycle.lock(self.study)
+        expected = {row.pk: self._was(row) for row in batch if row.pk}
+        replaced = Submission.objects.filter(pk__in=list(expected))
+        found = {pk: _Values(*rest) for pk, *rest in replaced.values_list("pk", *_Values._fields)}
+        foreign = self._stored.filter(pk__gt=self._last_row).values_list("external_id", flat=True)
+        if (
+            study.ids_stripped
+            or study.erased_ids != self.study.erased_ids
+            or found != expected
+            or not added.isdisjoint(map(str.casefold, foreign))
+        ):
+            raise _OvertakenError
+        changes = [(self._was(row), _Values.of(row)) for row in batch]
+        # Written anew, since two rows may swap participants and one row can have each.
+        replaced.delete()
+        Submission.objects.bulk_create(batch)
+        self._last_row = max(self._last_row, *(row.pk for row in batch))
+        if any(was.on_places != now.on_places for was, now in changes):
+            lifecycle.mark_rejudged(study.pk)
+        elif any(was.on_lift != now.on_lift for was, now in changes):
+            lifecycle.mark_changed(study.pk)
+        if not set(self.columns) <= set(study.imported_columns):
+            study.imported_columns = sorted({*self.columns, *study.imported_columns})
+            study.save(update_fields=["imported_columns"])
+
+    def _link_newcomers(self) -> None:
+        """An arrival looks for its own row, but these came before theirs was stored."""
+        newcomers = self.study.participants.filter(
+            number__gt=self._last_number, source=self.source.key, is_test=False, submission=None
         )
-    return Matched(
-        len(touched),
-        sum(row.participant_id is not None for row in touched),
-        sum(row.status == "returned" or row.revoked for row in touched),
-        columns,
-    )
+        unmatched = {
+            (row.external_id, row.submission_id): row.pk
+            for row in self.rows
+            if row.submission_id and not row.participant_id
+        }
+        for person in newcomers.only("external_id", "submission_id", "study_id"):
+            if row := unmatched.get((person.external_id, person.submission_id)):
+                with transaction.atomic():
+                    lifecycle.mark_rejudged(self.study.pk)
+                    if newcomers.filter(pk=person.pk).exists():
+                        self._stored.filter(pk=row, participant=None).update(participant=person)
 
 
-def _values(row: Submission) -> tuple[object, ...]:
-    return tuple(getattr(row, name) for name in (*_REPORTED, "participant_id", "entered"))
+def absorb(study: Study, source: Recruitment, reports: Sequence[Reported]) -> Matching:
+    matching = Matching(study, source, reports)
+    matching.store()
+    return matching
 
 
-def _bearing_on_analysis(rows: Iterable[Submission]) -> dict[int, object]:
-    return {
-        row.participant_id: (row.status in RELEASING and row.status, row.revoked, row.attributes)
-        for row in rows
-        if row.participant_id and (row.status in RELEASING or row.revoked or row.attributes)
-    }
+def refuse_without_ids(study: Study) -> None:
+    if study.ids_stripped:
+        raise InputError(
+            "This study's platform ids have been removed, so nobody can be matched or paid."
+        )
 
 
 def id_digest(study: Study, external_id: str) -> str:
@@ -107,94 +203,43 @@ def id_digest(study: Study, external_id: str) -> str:
     return salted_hmac(f"erased {study.pk}", external_id.casefold(), algorithm="sha256").hexdigest()
 
 
-def _row_for(report: Reported, own: list[Submission]) -> Submission | None:
-    """Among one person's rows. One table may have submission ids where another has none."""
-    if not report.submission_id and len(own) > 1:
-        raise InputError(
-            f"“{report.external_id}” has several submissions. Use a table with submission ids."
-        )
+def _is_outdated(report: Reported, row: Submission) -> bool:
+    """The API speaks of now. A table that takes a submission backwards is an older one."""
+    dated = report.status and not report.remote_study
+    return bool(dated) and _STAGES.get(report.status, 0) < _STAGES.get(row.status, 0)
+
+
+def _row_for(report: Reported, own: list[Submission], *, alone: bool) -> Submission | None:
+    """Among one person's rows. One table may have submission ids where another has none.
+
+    `alone` says that nothing else is being reported of this person.
+    """
     wanted = report.submission_id.casefold()
-    return next(
-        (row for row in own if not wanted or row.submission_id.casefold() in (wanted, "")), None
+    if not wanted:
+        if len(own) > 1:
+            raise InputError(
+                f"“{report.external_id}” has several submissions. Use a table with submission ids."
+            )
+        return next(iter(own), None)
+    same = (row for row in own if row.submission_id.casefold() == wanted)
+    unnamed = (row for row in own if not row.submission_id)
+    return next(same, None) or next(
+        (row for row in unnamed if alone or not _is_outdated(report, row)), None
     )
 
 
-def _update(row: Submission, report: Reported) -> Submission:
-    # The API speaks of now. A table that takes a submission backwards is an older one.
-    current = bool(report.remote_study) or not report.status
-    if not current and _STAGES.get(report.status, 0) < _STAGES.get(row.status, 0):
-        return row
+def _update(row: Submission, report: Reported) -> None:
     row.submission_id = row.submission_id or report.submission_id
-    row.status = report.status or row.status
-    if report.code or (report.code == "" and not row.code):
-        row.code = report.code or "NOCODE"
-    row.seconds = row.seconds if report.seconds is None else report.seconds
-    row.remote_study = report.remote_study or row.remote_study
     row.revoked = row.revoked or report.revoked
-    row.attributes = {} if row.revoked else row.attributes | report.attributes
-    return row
-
-
-def _pair(study: Study, source: Recruitment, rows: list[Submission]) -> None:
-    people = study.participants.filter(source=source.key, is_test=False).order_by("number")
-    by_id: dict[str, list[_Ours]] = defaultdict(list)
-    by_code: dict[str, _Ours] = {}
-    for one in map(_Ours._make, people.values_list(*_Ours._fields)):
-        by_id[one.external_id.casefold()].append(one)
-        if source.platform.personal_codes and one.outcome == Outcome.COMPLETE:
-            by_code[personal_code(one.token)] = one
-    by_submission = {
-        one.submission_id.casefold(): one for one in by_id.get("", ()) if one.submission_id
-    }
-    paired: dict[int, _Ours] = {}
-    taken: set[int] = set()
-    # The surest evidence first. A person's live submission comes before one they returned.
-    order = sorted(range(len(rows)), key=lambda at: rows[at].status in RELEASING)
-    for evidence in ("id and code", "both ids", "one id", "code"):
-        for at in order:
-            row = rows[at]
-            theirs, namesakes = (
-                row.submission_id.casefold(),
-                by_id.get(row.external_id.casefold(), []),
-            )
-            if evidence == "id and code":
-                fitting = [one for one in namesakes if by_code.get(row.code.upper()) == one]
-            elif evidence == "both ids":
-                fitting = [one for one in namesakes if one.submission_id.casefold() == theirs]
-            elif evidence == "one id":
-                fitting = [one for one in namesakes if not (one.submission_id and theirs)]
-                fitting += filter(None, [by_submission.get(theirs)])
-            else:
-                fitting = list(filter(None, [by_code.get(row.code.upper())]))
-            free = next((one for one in fitting if one.pk not in taken), None)
-            if free and at not in paired:
-                paired[at] = free
-                taken.add(free.pk)
-    endings = _endings_by_code(study, source)
-    for at, row in enumerate(rows):
-        ours = paired.get(at)
-        row.participant_id = ours.pk if ours else None
-        row.entered = _meaning(row.code.upper(), ours, endings, by_code)
-
-
-def _endings_by_code(study: Study, source: Recruitment) -> dict[str, list[str]]:
-    """Over every version, since a code may have been replaced after someone got it."""
-    endings: dict[str, list[str]] = defaultdict(list)
-    for version in study.versions.order_by("-pk"):
-        for outcome, way in version.definition.sources.get(source.key, source).exits.items():
-            endings[(way.code or "").upper()].append(outcome)
-    endings.pop("", None)
-    return endings
-
-
-def _meaning(
-    code: str, ours: _Ours | None, endings: dict[str, list[str]], personal: dict[str, _Ours]
-) -> str:
-    if code in ("", "NOCODE"):
-        return code and NO_CODE
-    if ours and personal.get(code) == ours:
-        return Outcome.COMPLETE
-    if code not in endings:
-        # With only addresses to return to, we never learn what the right codes are.
-        return WRONG_CODE if endings or personal else ""
-    return ours.outcome if ours and ours.outcome in endings[code] else endings[code][0]
+    if _is_outdated(report, row):
+        # It still knows what the API never tells, such as their age.
+        row.attributes = report.attributes | row.attributes
+    else:
+        row.attributes = row.attributes | report.attributes
+        row.status = report.status or row.status
+        if report.code or (report.code == "" and not row.code):
+            row.code = report.code or "NOCODE"
+        row.seconds = row.seconds if report.seconds is None else report.seconds
+        row.remote_study = report.remote_study or row.remote_study
+    if row.revoked:
+        row.attributes = {}

@@ -1,16 +1,35 @@
-"""Changes to a study file's data that concern its platforms."""
+"""A study's platforms, and the changes to its file that concern them."""
 
 import re
 from statistics import median_low
 
 from django.utils.text import slugify
 
-from weighin.errors import InputError
+from weighin.errors import InputError, suggest
 from weighin.steps.base import Json
 from weighin.studies.exclusions import as_number
 from weighin.studies.models import Study
+from weighin.studies.recruitment import Recruitment
 
 MOST_GROUPS = 12
+
+
+def sources_to_pay(study: Study) -> dict[str, Recruitment]:
+    """The current ones, then any that was removed after people had come from it."""
+    sources = dict(study.definition.sources)
+    for version in study.versions.order_by("-pk"):
+        for key, source in version.definition.sources.items():
+            if key not in sources and version.participants.filter(source=key).exists():
+                sources[key] = source
+    return sources
+
+
+def find_source(study: Study, key: str | None) -> Recruitment:
+    """Without a key, the study's first."""
+    sources = sources_to_pay(study)
+    if key and key not in sources:
+        raise InputError(f"“{study.slug}” does not recruit from “{key}”. {suggest(key, sources)}")
+    return sources[key or next(iter(sources))]
 
 
 def platform_entries(data: Json) -> list[Json]:

@@ -7,14 +7,17 @@ from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 
 from weighin.errors import InputError
 from weighin.fieldwork.connections import client
-from weighin.fieldwork.models import Connection, Outcome
+from weighin.fieldwork.matching import refuse_without_ids
+from weighin.fieldwork.models import Connection, Outcome, Participant
+from weighin.fieldwork.turns import in_turns
 from weighin.payments.ledger import Ledger
 from weighin.payments.models import Bonus
+from weighin.payments.rules import SCREENED
 from weighin.platforms.prolific import BONUSES_A_CALL, ProlificError
 from weighin.studies.lifecycle import lock
 from weighin.studies.log import record
@@ -23,10 +26,12 @@ AUDIENCES = {
     "complete": ("Everyone who completed", Q(outcome=Outcome.COMPLETE)),
     "screened": (
         "Everyone screened out or over quota",
-        Q(outcome__in=[Outcome.SCREENED_OUT, Outcome.OVER_QUOTA]),
+        Q(outcome__in=SCREENED),
     ),
 }
 MAX_BONUS = 1000
+BY_HAND = {"due": ("cancel",), "listed": ("paid", "due"), "unsure": ("paid", "due")}
+"""From each state, where a researcher can take a bonus."""
 
 
 class Due(NamedTuple):
@@ -41,11 +46,30 @@ def money(cents: int) -> Decimal:
     return Decimal(cents).scaleb(-2)
 
 
+def _plain(reason: str) -> str:
+    return " ".join(reason.replace("\0", "").split()).casefold()[:100]
+
+
 def of_ledger(ledger: Ledger, state: str | None = None) -> QuerySet[Bonus]:
     bonuses = Bonus.objects.filter(
         participant__study=ledger.study, participant__source=ledger.source.key
     )
     return bonuses.filter(state=state) if state else bonuses
+
+
+class Round(NamedTuple):
+    reason: str
+    state: str
+    people: int
+    total: Decimal
+
+
+def rounds(ledger: Ledger) -> list[Round]:
+    groups = of_ledger(ledger).values_list("reason", "state").order_by("reason", "state")
+    return [
+        Round(reason, state, people, money(cents))
+        for reason, state, people, cents in groups.annotate(Count("pk"), Sum("cents"))
+    ]
 
 
 def payable(ledger: Ledger) -> QuerySet[Any]:
@@ -55,27 +79,27 @@ def payable(ledger: Ledger) -> QuerySet[Any]:
     return ledger.people.filter(known).filter(by_default | Q(decision=True))
 
 
-@transaction.atomic
 def grant(ledger: Ledger, who: Q, amount: Decimal, reason: str, user: User | None) -> int:
     """Nobody gets two bonuses for one reason, so granting again reaches only the newcomers."""
-    reason = " ".join(reason.split()).casefold()
+    refuse_without_ids(ledger.study)
+    reason, cents, granted = _plain(reason), int(amount * 100), 0
     people = payable(ledger).filter(who).exclude(bonuses__reason=reason)
-    granted = Bonus.objects.bulk_create(
-        (
-            Bonus(participant_id=person, reason=reason, cents=int(amount * 100))
-            for person in people.values_list("pk", flat=True)
-        ),
-        batch_size=2000,
-        ignore_conflicts=True,
-    )
+    for batch in in_turns(list(people.order_by("pk").values_list("pk", flat=True))):
+        with transaction.atomic():
+            refuse_without_ids(lock(ledger.study))
+            # Some may have been erased since, or reached by a second click.
+            left = Participant.objects.filter(pk__in=batch).exclude(bonuses__reason=reason)
+            keys = left.order_by("pk").values_list("pk", flat=True)
+            rows = [Bonus(participant_id=key, reason=reason, cents=cents) for key in keys]
+            granted += len(Bonus.objects.bulk_create(rows))
     if not granted:
         raise InputError(
             "No bonus was added. They have one for this reason already, or cannot be paid: "
             "a returned or rejected submission first needs your decision to pay it."
         )
-    detail = f"{ledger.source.currency} {amount:.2f} each to {len(granted)}: {reason}"
+    detail = f"{ledger.source.currency} {amount:.2f} each to {granted}: {reason}"
     record(ledger.study, user, "bonus granted", detail)
-    return len(granted)
+    return granted
 
 
 def _due(ledger: Ledger) -> QuerySet[Bonus]:
@@ -95,7 +119,7 @@ def make_list(ledger: Ledger, user: User | None) -> None:
     lock(ledger.study)
     if of_ledger(ledger, Bonus.State.LISTED).exists():
         raise InputError("Mark the bonuses on the last list as paid or not paid first.")
-    if not move(ledger, _due(ledger), Bonus.State.LISTED, user):
+    if not _move(ledger, _due(ledger), Bonus.State.LISTED, user):
         raise InputError("None of these people can be paid yet. Look at the mismatches.")
 
 
@@ -114,8 +138,23 @@ def summed(bonuses: Iterable[Due], key: str) -> dict[str, Decimal]:
 
 
 @transaction.atomic
-def move(ledger: Ledger, bonuses: QuerySet[Bonus], state: str | None, user: User | None) -> int:
-    """By a researcher's hand. A state of None cancels them."""
+def settle(
+    ledger: Ledger, reason: str, was: str, now: str, user: User | None, *, seen: str | None = None
+) -> int:
+    """By a researcher's hand. `seen` is the number of people that they were shown."""
+    if now not in BY_HAND.get(was, ()):
+        raise InputError("Those bonuses cannot be changed in that way.")
+    lock(ledger.study)
+    rows = of_ledger(ledger, was).filter(reason=_plain(reason))
+    if seen not in (None, str(count := rows.count())):
+        raise InputError("These bonuses have changed since you saw them. Look at them again.")
+    if not count:
+        raise InputError(f"No bonus for “{reason}” is {was}.")
+    return _move(ledger, rows, None if now == "cancel" else now, user)
+
+
+def _move(ledger: Ledger, bonuses: QuerySet[Bonus], state: str | None, user: User | None) -> int:
+    """A state of None cancels them."""
     count = bonuses.update(state=state) if state else bonuses.delete()[0]
     record(
         ledger.study, user, f"bonuses marked {state}" if state else "bonuses cancelled", str(count)
@@ -136,6 +175,7 @@ def send(ledger: Ledger, connection: Connection, confirmed: Collection[int]) -> 
             rows = Bonus.objects.filter(pk__in=[bonus.pk for bonus in batch])
             # Committed first, so that neither a crash nor a second worker can pay them again.
             with transaction.atomic():
+                lock(ledger.study)
                 if rows.filter(state=Bonus.State.DUE).update(state=Bonus.State.UNSURE) < len(batch):
                     raise InputError(
                         "These bonuses changed while they were being paid. Check them."

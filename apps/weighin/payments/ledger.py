@@ -1,7 +1,7 @@
 """One platform's participants, each with what is due to them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, reduce
 from operator import or_
 from typing import Any, NamedTuple
@@ -33,6 +33,8 @@ from weighin.studies.models import Study
 from weighin.studies.recruitment import Recruitment
 
 NO_RECORD = "On the platform, but there is no record here."
+# Those who gave up before the consent page are expected to have no record.
+GAVE_UP = ("active", "returned", "timed_out")
 # An id comes from a link that anybody can edit, and must not smuggle a second id into a list.
 LISTABLE = ~Q(external_id="") & ~reduce(or_, (Q(external_id__contains=mark) for mark in ',; "'))
 
@@ -93,7 +95,6 @@ class Ledger:
                 decision=F("pay_decision__pay"),
             )
         )
-
         return people
 
     def assess(self, facts: Facts) -> Assessment:
@@ -114,10 +115,19 @@ class Ledger:
         ours = sum(count for facts, count in self._groups.items() if self.assess(facts).mismatch)
         return ours + self.strangers().count()
 
+    def mismatches_with(self, rows: Sequence[Submission]) -> int:
+        """If these were the platform's records, in the place of the stored ones."""
+        told = {row.participant_id: (row.status, row.entered) for row in rows}
+        groups: Counter[Facts] = Counter()
+        for pk, *values in self.people.values_list("pk", *Facts._fields):
+            reported, entered = told.get(pk, (None, None))
+            groups[Facts(*values)._replace(reported=reported, entered=entered)] += 1
+        wrong = (one for one in groups if assess(one, self.source, has_table=True).mismatch)
+        strangers = sum(not row.participant_id and row.status not in GAVE_UP for row in rows)
+        return sum(groups[facts] for facts in wrong) + strangers
+
     def strangers(self) -> QuerySet[Submission]:
-        """Those who gave up before the consent page are expected to have no record."""
-        unmatched = self.submissions.filter(participant=None)
-        return unmatched.exclude(status__in=["active", "returned", "timed_out"]).order_by("pk")
+        return self.submissions.filter(participant=None).exclude(status__in=GAVE_UP).order_by("pk")
 
     def those(self, wanted: Callable[[Assessment], object]) -> QuerySet[Any]:
         # The stored outcome follows from the status, and lets the database skip most rows at once.

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from django.db.models import FloatField, Func, QuerySet
 
+from weighin.fieldwork.exclusion import real_participants
 from weighin.fieldwork.models import Outcome
 from weighin.studies.models import Study
 from weighin.studies.readiness import minimum_hourly
@@ -41,7 +42,7 @@ def _median(values: QuerySet[Any, Any]) -> float | None:
 
 
 def pay_rate(study: Study, source: Recruitment) -> Rate | None:
-    done = study.participants.filter(source=source.key, outcome=Outcome.COMPLETE, is_test=False)
+    done = real_participants(study).filter(source=source.key, outcome=Outcome.COMPLETE)
     timed = done.filter(submission__seconds__gt=0)
     theirs = _median(timed.values_list("submission__seconds", flat=True))
     seconds = theirs

@@ -13,6 +13,7 @@ from django.utils import timezone
 from weighin.errors import InputError
 from weighin.fieldwork import connections
 from weighin.fieldwork.models import Connection
+from weighin.fieldwork.recruiting import find_source
 from weighin.jobs.models import Job
 from weighin.jobs.queue import enqueue
 from weighin.jobs.runner import Handler, Run
@@ -49,20 +50,19 @@ def order(ledger: Ledger, kind: str) -> Order:
     return Order(kind, numbers, reward and reward * len(numbers))
 
 
-@transaction.atomic
 def place(ledger: Ledger, kind: str, confirmed: str, user: User) -> Job:
     current = order(ledger, kind)
     if current.fingerprint != confirmed or not current.rows:
         raise InputError(
             "The list has changed since you saw it. Nothing was paid. Look at it again."
         )
-    if lock(ledger.study).jobs.filter(kind=kind, state__in=Job.UNFINISHED).exists():
-        raise InputError("A payment is under way already. Wait for it to end.")
-    record(
-        ledger.study, user, kind.replace("_", " "), f"{len(current.rows)} on {ledger.source.title}"
-    )
     arguments = {"source": ledger.source.key, "confirmed": current.rows}
-    return enqueue(kind, arguments, study=ledger.study, user=user)
+    detail = f"{len(current.rows)} on {ledger.source.title}"
+    with transaction.atomic():
+        if lock(ledger.study).jobs.filter(kind=kind, state__in=Job.UNFINISHED).exists():
+            raise InputError("A payment is under way already. Wait for it to end.")
+        record(ledger.study, user, kind.replace("_", " "), detail)
+        return enqueue(kind, arguments, study=ledger.study, user=user)
 
 
 @transaction.atomic
@@ -80,8 +80,9 @@ def fetch_when_due() -> None:
     overdue = (
         Q(tried_at=None) | Q(tried_at__lt=now - FETCH_EVERY) | Q(tried_at__lt=F("study__closed_at"))
     )
-    due = Connection.objects.filter(live | recent, overdue)
-    for connection in due.all():
+    # Newcomers to a large study keep it looking tried, but fetch only its last pages.
+    overdue |= Q(problem="", fetched_at__lt=now - FETCH_EVERY)
+    for connection in Connection.objects.filter(live | recent, overdue):
         if Connection.objects.filter(pk=connection.pk, tried_at=connection.tried_at).update(
             tried_at=now
         ):
@@ -96,7 +97,7 @@ def _fetched(run: Run) -> tuple[Ledger, Connection]:
         raise InputError("The study is no longer connected to the platform.")
     run.progress(0.1, "Fetching the submissions")
     connections.fetch(connection)
-    return Ledger(study, study.definition.sources[key]), connection
+    return Ledger(study, find_source(study, key)), connection
 
 
 def _fetch(run: Run) -> Mapping[str, bytes]:

@@ -2,8 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-from weighin.fieldwork.matching import NO_CODE, WRONG_CODE
+from weighin.fieldwork.arrival import SAW_NOTHING
 from weighin.fieldwork.models import Outcome
+from weighin.fieldwork.pairing import NO_CODE, WRONG_CODE
 from weighin.platforms.submissions import STATUS_LABELS
 from weighin.studies.recruitment import Recruitment
 
@@ -18,8 +19,7 @@ VERDICTS: dict[Verdict, str] = {
     "withheld": "Withheld by you",
     "none": "Nothing due",
 }
-_NEVER_BEGAN = (Outcome.NO_CONSENT, Outcome.FULL, Outcome.BARRED)
-_SCREENED = (Outcome.SCREENED_OUT, Outcome.OVER_QUOTA)
+SCREENED = (Outcome.SCREENED_OUT, Outcome.OVER_QUOTA)
 
 
 class Facts(NamedTuple):
@@ -72,13 +72,13 @@ def _verdict(facts: Facts, source: Recruitment, has_table: bool) -> tuple[Verdic
         if source.platform.personal_codes and facts.entered not in (None, "", Outcome.COMPLETE):
             return "review", "They did not enter their own code."
         return "approve", ""
-    if facts.status in _NEVER_BEGAN:
+    if facts.status in SAW_NOTHING:
         return "return", "They did not take part."
     if facts.status == Outcome.FAILED_CHECK and not facts.inattentive:
         if facts.misunderstood:
             return "return", "A failed comprehension check is never a ground for rejection."
         return "review", "They were stopped, but failed too few checks for a rejection."
-    if facts.status in _SCREENED:
+    if facts.status in SCREENED:
         return "review", "Being screened out is not a ground for rejection."
     return "review", "They submitted without finishing."
 
@@ -93,7 +93,7 @@ def _mismatch(facts: Facts, source: Recruitment, has_table: bool) -> str:
     if facts.reported == "unknown":
         return "The platform's status is not one that Weigh-in knows."
     if facts.reported == "part_paid" and not complete:
-        return f"Paid in part on the platform, but here: {ours}." * (facts.status not in _SCREENED)
+        return f"Paid in part on the platform, but here: {ours}." * (facts.status not in SCREENED)
     if facts.reported not in ("submitted", "paid", ""):
         return f"Finished here, but {theirs} on the platform." * complete
     if complete:
@@ -102,7 +102,7 @@ def _mismatch(facts: Facts, source: Recruitment, has_table: bool) -> str:
         wrong = {NO_CODE: "no code", WRONG_CODE: "a code that is not theirs"}
         return f"Finished here, but entered {wrong.get(facts.entered or '', 'the code of an early exit')}."
     expected = facts.entered == facts.status and (
-        facts.reported != "paid" or facts.status in _SCREENED
+        facts.reported != "paid" or facts.status in SCREENED
     )
     code = " with the completion code" * (facts.entered == Outcome.COMPLETE)
     return "" if expected else f"{theirs.capitalize()} on the platform{code}, but here: {ours}."

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
@@ -41,9 +41,9 @@ class Prolific:
     patient: bool = True
     """False while someone waits for the reply: a short time-out, and no second try."""
 
-    def submissions(self, study_id: str) -> Iterator[Reported]:
+    def submissions(self, study_id: str, first_page: int = 1) -> Iterator[Reported]:
         # By number, not by the address in the reply: the token goes to one host only.
-        for page in range(1, MAX_PAGES + 1):
+        for page in range(first_page, MAX_PAGES + 1):
             query = {"study": study_id, "page": page, "page_size": PAGE_SIZE}
             try:
                 reply = self._call(f"submissions/?{urlencode(query)}&ordering=started_at")
@@ -53,7 +53,7 @@ class Prolific:
                 if error.status == HTTPStatus.NOT_FOUND and page > 1:
                     return
                 raise
-            except (KeyError, TypeError, ValueError):
+            except (AttributeError, KeyError, TypeError, ValueError):
                 raise ProlificError("Prolific's list of submissions cannot be read.") from None
             if last or not reply["results"]:
                 return
@@ -62,23 +62,28 @@ class Prolific:
         """Prolific only starts the work. Fetch the submissions to learn what it did."""
         for start in range(0, len(submission_ids), APPROVALS_A_CALL):
             batch = submission_ids[start : start + APPROVALS_A_CALL]
-            self._call("submissions/bulk-approve/", {"submission_ids": batch})
+            self._call("submissions/bulk-approve/", {"submission_ids": batch}, batch)
 
     def prepare_bonuses(self, study_id: str, amounts: Mapping[str, Decimal]) -> str:
         """Pays nothing. Returns the id to give to `pay_bonuses`."""
         lines = "\n".join(f"{name},{amount:.2f}" for name, amount in amounts.items())
         body = {"study_id": study_id, "csv_bonuses": lines}
-        return str(self._call("submissions/bonus-payments/", body)["id"])
+        reply = self._call("submissions/bonus-payments/", body, amounts)
+        if not isinstance(reply, dict) or not reply.get("id"):
+            raise ProlificError("Prolific's reply cannot be read. These bonuses were not paid.")
+        return str(reply["id"])
 
     def pay_bonuses(self, batch_id: str) -> None:
         """Sent once, whatever happens: a second request would pay everybody again."""
         self._send(f"bulk-bonus-payments/{quote(batch_id, safe='')}/pay/", {})
 
-    def _call(self, path: str, body: Mapping[str, object] | None = None) -> Any:
+    def _call(
+        self, path: str, body: Mapping[str, object] | None = None, ids: Collection[str] = ()
+    ) -> Any:
         attempt = 0
         while True:
             try:
-                return json.loads(self._send(path, body) or "null")
+                return json.loads(self._send(path, body, ids) or "null")
             except json.JSONDecodeError:
                 raise ProlificError("Prolific's reply cannot be read.") from None
             except ProlificError as error:
@@ -88,7 +93,8 @@ class Prolific:
             time.sleep(WAITS[attempt])
             attempt += 1
 
-    def _send(self, path: str, body: Mapping[str, object] | None) -> str:
+    def _send(self, path: str, body: Mapping[str, object] | None, ids: Collection[str] = ()) -> str:
+        """An error quotes the reply without the token or `ids`, since viewers can read it."""
         data = None if body is None else json.dumps(body).encode()
         request = Request(
             f"{self.origin}/api/v1/{path}", data, {"Content-Type": "application/json"}
@@ -99,10 +105,14 @@ class Prolific:
                 return str(response.read().decode(errors="replace"))
         except HTTPError as error:
             with error:
-                detail = error.read(2000).decode(errors="replace").replace(self.token, "…")[:300]
+                detail = error.read(100_000).decode(errors="replace")
+            for secret in filter(None, (self.token, *ids)):
+                detail = detail.replace(secret, "…")
             if error.code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
                 detail = "Check the API token, and that it belongs to this study's workspace."
-            raise ProlificError(f"Prolific answered {error.code}. {detail}", error.code) from None
+            raise ProlificError(
+                f"Prolific answered {error.code}. {detail[:300]}", error.code
+            ) from None
         except (OSError, HTTPException) as error:
             raise ProlificError(
                 f"Prolific could not be reached ({type(error).__name__})."

@@ -32,20 +32,24 @@ STATUS_LABELS: dict[str, str] = {
 }
 _STATUSES: dict[str, Status] = {
     "": "",
-    **dict.fromkeys(("active", "reserved", "in_progress"), "active"),
-    **dict.fromkeys(("awaiting_review", "submitted", "pending", "completed"), "submitted"),
+    **dict.fromkeys(("active", "reserved", "inprogress"), "active"),
+    **dict.fromkeys(
+        ("awaitingreview", "submitted", "pending", "completed", "complete"), "submitted"
+    ),
     **dict.fromkeys(("approved", "paid"), "paid"),
-    **dict.fromkeys(("partially_approved", "screened_out"), "part_paid"),
+    **dict.fromkeys(("partiallyapproved", "screenedout"), "part_paid"),
     "returned": "returned",
-    "timed_out": "timed_out",
+    "timedout": "timed_out",
     "rejected": "rejected",
 }
 MAX_ROWS = 500_000
 MAX_ID_LENGTH = 200
+# A shorter id may be part of any number by chance.
+_TELLING_ID_LENGTH = 8
 # The first of each that a table has is used.
 _PERSON = (
-    "participant_id", "participantid", "prolific_pid", "workerid", "worker_id", "respondent_id",
-    "external_id", "survey_id", "id",
+    "participant_id", "participantid", "prolific_pid", "prolific_id", "prolificid", "workerid",
+    "worker_id", "respondent_id", "respondentid", "external_id", "survey_id", "id",
 )  # fmt: skip
 _SUBMISSION = ("submission_id", "session_id", "assignmentid", "assignment_id")
 _STATUS = ("status", "assignmentstatus", "submission_status")
@@ -53,8 +57,9 @@ _CODE = ("completion_code", "entered_code", "answer.surveycode", "survey_code", 
 _SECONDS = ("time_taken", "worktimeinseconds")
 _NO_VALUE = MISSING | {"consent_revoked", "data_expired", "prefer_not_to_say", "not_applicable"}
 _IDENTIFYING = re.compile(
-    r"(^|_)(ids?|ip|url|login|user|phone|postcode|zip|at)($|_)|name|mail|address|birth_?date"
-    r"|date_of_birth|time|(hit|type|project)id|ipaddr|latitude|longitude"
+    r"(^|_)(p?ids?|ip|url|login|user|phone|postcode|zip|at)($|_)|name|mail|address|birth_?date"
+    r"|date_of_birth|time|ipaddr|latitude|longitude"
+    r"|(hit|type|project|worker|assignment|participant|prolific|respon[a-z]+|session|study|user)p?id"
 )
 
 
@@ -72,7 +77,7 @@ class Reported:
 
 
 def read_status(text: str) -> Status:
-    return _STATUSES.get(plain_name(text), "unknown")
+    return _STATUSES.get(_squashed(text) or text.strip(), "unknown")
 
 
 def read_submissions(name: str, data: bytes) -> list[Reported]:
@@ -118,19 +123,38 @@ def read_submissions(name: str, data: bytes) -> list[Reported]:
             raise table.problem(row, f"the table has over {MAX_ROWS:,} rows. Split it.")
     if not found:
         raise InputError(f"{name}: there are no rows under the header.")
-    return list(found.values())
+    reports = list(found.values())
+    _drop_copies_of_ids(reports, kept)
+    return reports
 
 
-def _squashed(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.casefold())
+def _drop_copies_of_ids(reports: list[Reported], columns: list[str]) -> None:
+    """Whatever such a column is called, it would outlive the removal of the ids."""
+    for column in columns:
+        filled = [one for one in reports if column in one.attributes]
+        if sum(_holds_an_id(one.attributes[column], one) for one in filled) * 2 > len(filled):
+            for one in filled:
+                del one.attributes[column]
+
+
+def _holds_an_id(cell: str, one: Reported) -> bool:
+    text = cell.casefold()
+    return any(
+        name in text if len(name) >= _TELLING_ID_LENGTH else name == text
+        for name in (one.external_id.casefold(), one.submission_id.casefold())
+    )
+
+
+def _squashed(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.casefold())
 
 
 def _column_of_statuses(table: Table) -> str:
     """Whatever it is called, since to overlook it would approve people who have returned."""
-    telling = {"approved", "returned", "rejected", "awaiting_review", "timed_out"}
+    telling = {"approved", "returned", "rejected", "awaitingreview", "timedout"}
     for _, record in table.records():
         for column, cell in record.items():
-            if plain_name(cell) in telling:
+            if _squashed(cell) in telling:
                 return column
     return ""
 
