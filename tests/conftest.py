@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from random import Random
 
 import pytest
 from hypothesis import settings
@@ -10,6 +11,12 @@ from tests.support.prolific import FakeProlific  # noqa: E402 - to have its asse
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def seeded_participants(monkeypatch):
+    """So that a failure comes back on the next run. Live sites draw their own seeds."""
+    monkeypatch.setattr("secrets.randbits", Random(0).getrandbits)
 
 
 @pytest.fixture(scope="session")
