@@ -12,6 +12,7 @@ from http.client import HTTPException
 from io import BytesIO
 from pathlib import Path
 from threading import Event
+from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 from zipfile import BadZipFile, ZipFile
 
@@ -183,6 +184,22 @@ def test_killing_postgresql(site):
         site.servers[0].start()
         queue_analysis(site)
         wait_for(lambda: query(site, "SELECT state FROM jobs_job") == [("done",)])
+
+
+@needs_servers
+def test_a_researcher_meets_no_error_after_the_database_has_restarted(site):
+    site.serve("serve", "--workers", "0", "--web-processes", "1")
+
+    def status():
+        request = Request(f"{site.url}/api/studies/", headers={"Authorization": "Bearer unknown"})
+        with pytest.raises(HTTPError) as refused:
+            urlopen(request)
+        return refused.value.code
+
+    assert {status() for _ in range(6)} == {401}
+    site.servers[0].kill()
+    site.servers[0].start()
+    assert {status() for _ in range(6)} == {401}
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from django.db import Error, connection
+from django.db import Error
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
@@ -18,15 +18,11 @@ NO_DATABASE = "The database does not answer."
 
 
 def database_answers() -> bool:
-    # A kept connection fails if the database has restarted. A new one may work.
-    for _ in range(2):
-        try:
-            Study.objects.exists()
-        except Error:
-            connection.close()
-        else:
-            return True
-    return False
+    try:
+        Study.objects.exists()
+    except Error:
+        return False
+    return True
 
 
 @require_safe

@@ -2,6 +2,7 @@ import re
 from collections.abc import Callable
 
 from django.conf import settings
+from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from weighin.api.authentication import token_of
@@ -43,6 +44,18 @@ def participant_shortcut(view: View) -> View:
         return response
 
     return routed
+
+
+def live_connection(view: View) -> View:
+    """A kept connection dies when the database restarts. Participants' views retry by themselves."""
+
+    def checked(request: HttpRequest) -> HttpResponse:
+        kept = connection.connection is not None and not request.path_info.startswith("/s/")
+        if kept and not connection.in_atomic_block and not connection.is_usable():
+            connection.close()
+        return view(request)
+
+    return checked
 
 
 def limit_uploads(view: View) -> View:

@@ -122,6 +122,7 @@ MIDDLEWARE = [
     "weighin.site.middleware.utf_8_only",
     "weighin.site.middleware.participant_shortcut",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "weighin.site.middleware.live_connection",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
