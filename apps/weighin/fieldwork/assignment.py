@@ -64,7 +64,8 @@ def _recent_statement(study_id: int, digest: str) -> tuple[str, tuple[Any, ...]]
     return query.sql_with_params()
 
 
-def _held_lately(study: Study) -> Counter[Place]:
+def held_lately(study: Study) -> Counter[Place]:
+    """By those who are not yet tallied."""
     statement, values = _recent_statement(study.pk, study.digest)
     placeholder, deadline = map(
         connection.ops.adapt_datetimefield_value, (_PLACEHOLDER, silence_began(study))
@@ -105,7 +106,7 @@ def places_held(study: Study) -> Counter[Place]:
         return Counter()
     if study.tally is None or randrange(SETTLE_EVERY) == 0:
         _settle(study)
-    return _tally(study) + _held_lately(study)
+    return _tally(study) + held_lately(study)
 
 
 def reached_target(study: Study) -> bool:

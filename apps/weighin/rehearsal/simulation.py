@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from weighin.errors import InputError
 from weighin.fieldwork.arrival import Arrival, admit
-from weighin.fieldwork.assignment import Place, held_by
+from weighin.fieldwork.assignment import Place, held_lately
 from weighin.fieldwork.journey import Journey, Move, Page
 from weighin.fieldwork.models import Answer, Participant
 from weighin.fieldwork.progress import find_standing, store
@@ -148,12 +148,15 @@ def _take_part(
         began = timezone.now() - timedelta(seconds=sum(move.seconds or 0 for move in moves))
         Answer.objects.filter(participant_id=standing.id).update(answered_at=began)
         store(standing, moves)
+    if position >= pages:
+        held.update(held_lately(rehearsal))
     # Put the visit in the past, so that its length is plausible and a dropout reads as abandoned.
     silence = timedelta(minutes=definition.timeout_minutes + 1) * (position < pages)
     length = timedelta(seconds=sum(move.seconds or 0 for move in moves))
     end = timezone.now() - silence - earlier
-    Participant.objects.filter(pk=standing.id).update(started_at=end - length, last_seen_at=end)
-    held.update(held_by(rehearsal, pk=standing.id))
+    Participant.objects.filter(pk=standing.id).update(
+        started_at=end - length, last_seen_at=end, tallied=True
+    )
 
 
 def _answer(journey: Journey, page: Page, simulated: Simulated) -> Move:
