@@ -49,6 +49,8 @@ def test_no_request_gives_a_server_error_or_an_undocumented_answer(
         "slug": "demo",
         "digest": study.version.digest,
         "number": 1,
+        "key": "prolific",
+        "listing": "reconciliation",
         "job_id": job.pk,
         "name": "report.html",
     }

@@ -11,6 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from weighin.analysis.document import FRAGMENT
+from weighin.analysis.planning.jobs import PLAN
 from weighin.analysis.scheduling import STUDY_ANALYSIS
 from weighin.api.access import AccountView
 from weighin.api.formats import ZIP
@@ -22,7 +23,7 @@ from weighin.jobs.queue import jobs_of
 
 class JobSerializer(serializers.ModelSerializer[Job]):
     study = serializers.CharField(source="study.slug", allow_null=True)
-    settings = serializers.SerializerMethodField(help_text="Those of a study's analysis.")
+    settings = serializers.SerializerMethodField(help_text="Those of a study's analysis or plan.")
     stale = serializers.SerializerMethodField(
         help_text="Whether the study's answers or rules have changed since this analysis began."
     )
@@ -46,6 +47,8 @@ class JobSerializer(serializers.ModelSerializer[Job]):
         }
 
     def get_settings(self, job: Job) -> dict[str, Any] | None:
+        if job.kind == PLAN:
+            return dict(job.arguments["options"])
         # Those of other kinds are internal, and a payment's are not for viewers.
         return job.arguments if job.kind == STUDY_ANALYSIS else None
 

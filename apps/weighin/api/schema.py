@@ -21,6 +21,8 @@ PATH_PARAMETERS = {
     "slug": "The study's name.",
     "digest": "The version's whole digest.",
     "number": "The participant's number.",
+    "key": "The platform's key in the study file.",
+    "listing": "Which list.",
     "job_id": "The job's `id`.",
     "name": "The file's name.",
 }

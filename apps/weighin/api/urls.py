@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import RedirectView
 
 from weighin.api import (
@@ -7,13 +7,21 @@ from weighin.api import (
     jobs,
     lifecycle,
     participants,
+    payments,
+    plans,
     ranking,
     reference,
     studies,
     versions,
 )
 
-_study = [
+_platform = [
+    path("people/", payments.People.as_view(), name="api-payees"),
+    path("strangers/", payments.Strangers.as_view(), name="api-strangers"),
+    path("lists/<slug:listing>/", payments.Listing.as_view(), name="api-pay-list"),
+    path("table/", payments.Table.as_view(), name="api-platform-table"),
+]
+_study: list[URLPattern | URLResolver] = [
     path("", studies.OneStudy.as_view(), name="api-study"),
     path("log/", studies.Log.as_view(), name="api-log"),
     path("platform-ids/", studies.PlatformIds.as_view(), name="api-platform-ids"),
@@ -25,6 +33,7 @@ _study = [
         name="api-version-files",
     ),
     path("rehearse/", lifecycle.Rehearse.as_view(), name="api-rehearse"),
+    path("plans/", plans.Plans.as_view(), name="api-plans"),
     path("open/", lifecycle.Open.as_view(), name="api-open"),
     path("pause/", lifecycle.Pause.as_view(), name="api-pause"),
     path("close/", lifecycle.Close.as_view(), name="api-close"),
@@ -39,6 +48,8 @@ _study = [
     path("analyses/", analyses.Analyses.as_view(), name="api-analyses"),
     path("ranking/", ranking.Ranking.as_view(), name="api-ranking"),
     path("export/", exports.Export.as_view(), name="api-export"),
+    path("payments/", payments.Payments.as_view(), name="api-payments"),
+    path("payments/<slug:key>/", include(_platform)),
 ]
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="api-docs"), name="api"),

@@ -4,6 +4,7 @@ from functools import partial
 
 from django import forms
 from django.contrib import messages
+from django.contrib.auth.models import User
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.debug import sensitive_post_parameters
@@ -140,8 +141,12 @@ def choose_columns(request: StudyRequest) -> HttpResponse:
 
 @study_view("pay", get=Role.EDITOR)
 def download(request: StudyRequest, key: str, name: str) -> HttpResponse:
-    listing = LISTS[name](_ledger(request, key))
-    record(request.study, request.user, "exported", f"{listing.name} for {key}, with platform ids")
+    return list_download(_ledger(request, key), name, request.user)
+
+
+def list_download(ledger: Ledger, name: str, user: User) -> HttpResponse:
+    listing, key = LISTS[name](ledger), ledger.source.key
+    record(ledger.study, user, "exported", f"{listing.name} for {key}, with platform ids")
     kind = "text/csv" if listing.name.endswith(".csv") else "text/plain"
     return HttpResponse(listing.content, f"{kind}; charset=utf-8", headers=attachment(listing.name))
 

@@ -105,6 +105,16 @@ def judged(
     )
 
 
+def find_participant(study: Study, number: int) -> Any:
+    """As `judged` gives them."""
+    person = judged(study).filter(number=number).first()
+    if person is None:
+        raise InputError(
+            f"“{study.slug}” has no participant {number}. Use a number from participants.csv."
+        )
+    return person
+
+
 @transaction.atomic
 def overrule(person: Participant, decision: str, reason: str, user: User | None) -> None:
     """`decision` is `include` or `exclude`. Empty, or `rules`, lets the rules decide again."""

@@ -12,20 +12,22 @@ from weighin.errors import InputError
 HELP = """\
 Weigh-in runs studies of how people judge machine-learning models.
 
-  demo       Load the examples, rehearse and analyse them, and serve
-  serve      Run the web server and a worker
-  worker     Run workers only
-  study      Start, check, load, change, open, close or list studies
-  plan       Find how many people a study needs, and what they would cost
-  simulate   Fill a study's rehearsal with simulated participants
-  pay        Match a platform's table, and list whom to pay
-  export     Write a study's tidy tables
-  analyze    Analyse a file of choices or of reliance trials, or a study
-  rank       Choose among your models by what a study found that people prefer
-  stimuli    Build classifiers, explanations and subsets from a corpus
-  backup     Write the whole site to one file, while it runs
-  restore    Make this site what a backup holds, on SQLite or PostgreSQL
-  health     Check the database, the broker and the workers
+  demo         Load the examples, rehearse and analyse them, and serve
+  serve        Run the web server and a worker
+  worker       Run workers only
+  study        Start, check, load, change, open, pause, close or list studies; strip ids
+  plan         Find how many people a study needs, and what they would cost
+  simulate     Fill a study's rehearsal with simulated participants
+  participant  Include, exclude or erase one person
+  pay          Match a platform's table, and list whom to pay
+  bonus        Grant bonuses, and keep track of those paid by hand
+  export       Write a study's tidy tables
+  analyze      Analyse a file of choices or of reliance trials, or a study
+  rank         Choose among your models by what a study found that people prefer
+  stimuli      Build classifiers, explanations and subsets from a corpus
+  backup       Write the whole site to one file, while it runs
+  restore      Make this site what a backup holds, on SQLite or PostgreSQL
+  health       Check the database, the broker and the workers
 
 Add --help to a command for its options. `weighin help` lists Django's own commands too."""
 ACCOUNT_COMMANDS = ("createsuperuser", "changepassword")
@@ -56,5 +58,10 @@ def main() -> None:
         sys.exit(
             f"The database cannot be used: {str(error).strip()}\nCheck DATABASE_URL and the data folder."
         )
+    except UnicodeEncodeError as error:
+        # Python passes on an argument's undecodable bytes as surrogates, which cannot be stored.
+        if error.reason != "surrogates not allowed":
+            raise
+        sys.exit(f"{error.object[:200]!a} is not valid text. Set the terminal's encoding to UTF-8.")
     except KeyboardInterrupt:
         sys.exit(130)

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from weighin.errors import InputError, suggest
+from weighin.fieldwork.recruiting import find_source
 from weighin.payments.importing import import_table
 from weighin.payments.ledger import Ledger
 from weighin.payments.lists import LISTS
@@ -29,12 +29,7 @@ class Command(WeighinCommand):
     ) -> None:
         migrate()
         study = find_study(slug)
-        sources = study.definition.sources
-        if platform and platform not in sources:
-            raise InputError(
-                f"“{slug}” does not recruit from “{platform}”. {suggest(platform, sources)}"
-            )
-        source = sources[platform or next(iter(sources))]
+        source = find_source(study, platform)
         if table:
             self.say("\n".join(import_table(study, source, str(table), read_file(table))))
         ledger = Ledger(study, source)
@@ -44,6 +39,7 @@ class Command(WeighinCommand):
             self.say(f"The median time is {rate.minutes:.1f} minutes{hourly}.{short}")
         for verdict, count in sorted(ledger.totals().items()):
             self.say(f"{VERDICTS[verdict]}: {count:,}")
+        self.say(f"Mismatches: {ledger.mismatches():,}")
         if out:
             listings = [make(ledger) for make in LISTS.values()]
             names = write_folder(out, [(name, [content]) for name, content in listings])

@@ -1,9 +1,11 @@
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from django.utils.text import slugify
 
+from weighin.analysis.erasure import strip_ids
 from weighin.analysis.scheduling import close_study
 from weighin.errors import InputError, suggest
 from weighin.fieldwork.links import platform_link
@@ -17,9 +19,11 @@ from weighin.studies.readiness import cautions
 from weighin.tables.folder import write_folder
 from weighin.tables.reader import read_file
 
+TIME_EXAMPLE = "2030-01-31T18:00, in UTC unless it ends in an offset like +01:00"
+
 
 class Command(WeighinCommand):
-    help = "Copy, check, load, open or close a study."
+    help = "Copy, check, load, open, pause or close a study, or remove its platform ids."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
@@ -36,6 +40,15 @@ class Command(WeighinCommand):
         actions.add_parser("close", help="stop new arrivals and queue the analysis").add_argument(
             "slug"
         )
+        actions.add_parser("pause", help="ask newcomers to come back later").add_argument("slug")
+        closing = actions.add_parser("closing", help="say when it closes; replaces the last plan")
+        closing.add_argument("slug")
+        closing.add_argument("--at", type=_moment, metavar="TIME", help=f"such as {TIME_EXAMPLE}")
+        closing.add_argument("--at-target", action="store_true", help="once its places are filled")
+        closing.add_argument("--by-hand", action="store_true", help="only with `study close`")
+        strip = actions.add_parser("strip-ids", help="remove the platform ids for good, after pay")
+        strip.add_argument("slug")
+        strip.add_argument("--confirm", metavar="SLUG", help="the study's name again")
         table = actions.add_parser(
             "table", help="swap in a table of stimuli, or a scale's published wording"
         )
@@ -47,7 +60,7 @@ class Command(WeighinCommand):
     def handle(self, *, action: str, **options: Any) -> None:
         if action not in ("new", "check"):
             migrate()
-        getattr(self, f"handle_{action}")(**options)
+        getattr(self, f"handle_{action.replace('-', '_')}")(**options)
 
     def handle_new(self, *, example: str, folder: Path, **_: Any) -> None:
         if example not in EXAMPLES:
@@ -97,9 +110,43 @@ class Command(WeighinCommand):
             f"{slug} is closed to new arrivals. Its analysis is queued for `weighin serve` to run."
         )
 
+    def handle_pause(self, *, slug: str, **_: Any) -> None:
+        lifecycle.pause(lifecycle.find_study(slug))
+        self.say(f"{slug} is paused. People under way carry on, and `study open` resumes it.")
+
+    def handle_closing(
+        self, *, slug: str, at: datetime | None, at_target: bool, by_hand: bool, **_: Any
+    ) -> None:
+        if by_hand == bool(at or at_target):
+            raise InputError("Give --at, --at-target or both; or else --by-hand.")
+        lifecycle.schedule_closing(_real_study(slug), at, at_target, None)
+        plans = [f"on {at:%Y-%m-%d at %H:%M} UTC" if at else "", "at its target" * at_target]
+        self.say(f"{slug} closes {' or '.join(filter(None, plans)) or 'only by hand'}.")
+
+    def handle_strip_ids(self, *, slug: str, confirm: str | None, **_: Any) -> None:
+        study = _real_study(slug)
+        if confirm != slug:
+            raise InputError(f"Nothing was removed. To confirm, add --confirm {slug}.")
+        self.say(f"Platform ids removed: {strip_ids(study, None):,}.")
+
     def handle_list(self, **_: Any) -> None:
         for slug, state in Study.objects.order_by("slug").values_list("slug", "state"):
             self.say(f"{slug}\t{state}")
+
+
+def _real_study(slug: str) -> Study:
+    study = lifecycle.find_study(slug)
+    if study.rehearsal_of:
+        raise InputError(f"“{slug}” is a rehearsal. Ask this of “{study.rehearsal_of}”.")
+    return study
+
+
+def _moment(text: str) -> datetime:
+    try:
+        moment = datetime.fromisoformat(text)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise ArgumentTypeError(f"give a time such as {TIME_EXAMPLE}") from None
 
 
 def _find(file: str) -> Path:
