@@ -174,4 +174,5 @@ def _fresh(value: Any) -> Any:
     if isinstance(value, str) and value.isascii() and value.isdecimal() and len(value) < 16:
         return int(value) if str(int(value)) == value else value
     lines = isinstance(value, str) and "\n" in value and value.replace("\n", "").isprintable()
-    return LiteralScalarString(value) if lines else value
+    # A block that ends in blank lines would swallow those that follow it.
+    return LiteralScalarString(value) if lines and not f"\n{value}".endswith("\n\n") else value
