@@ -364,3 +364,41 @@ def test_merging_keeps_my_order_and_their_additions_and_removals(order, removed,
     assert [name for name in names if name != "new"] == [
         name for name in order if name not in removed
     ]
+
+
+def test_rules_and_metrics_in_force_are_in_sight(researcher):
+    open_example("job-matching")
+    base = "/studies/job-matching/design/"
+    rules = researcher.get(f"{base}parts/exclusions/").text
+    assert "age is 18 to 24 and programming_years is at least" in rules
+    assert 'name="f.exclusions.unfinished"' in rules.partition("<details")[0]
+    step = researcher.get(f"{base}steps/tasks/").text
+    assert ">disparate impact</label>" in step.partition("More settings")[0]
+
+
+def test_pages_with_nothing_set_say_what_they_are_for(researcher):
+    open_study(language="de")
+    assert "Add a quota, such as" in researcher.get(f"{DESIGN}parts/quotas/").text
+    assert shipped("de")["full_text"] in researcher.get(f"{DESIGN}parts/endings/").text
+
+
+def test_a_step_is_saved_and_previewed_and_the_versions_say_what_changed(researcher):
+    open_study(questionnaire(COLOUR), INFORMATION | {"title": "About"})
+    shown = OpenForm(researcher, f"{DESIGN}steps/about/").send({"f.text": "New"}, preview="")
+    assert shown.url == f"{DESIGN}preview/?page=2"
+    researcher.post(DESIGN, {"action": "up about"})
+    OpenForm(researcher, f"{DESIGN}parts/settings/").send({"f.title": "Other"})
+    researcher.post(DESIGN, {"action": "remove about"})
+    assert re.findall('class="anywhere">([^<]*)', researcher.get(f"{DESIGN}versions/").text) == [
+        "Removed “About”",
+        "Changed the settings",
+        "Reordered the steps",
+        "Changed “About”",
+        "The first version",
+    ]
+
+
+def test_a_name_may_be_typed_as_words_and_every_example_is_described(researcher):
+    assert all(f"<dt>{name}</dt>" in researcher.get("/add/").text for name in EXAMPLES)
+    added = researcher.post("/add/", {"origin": "tweet-trust", "slug": " Loan Models "})
+    assert added.url == "/studies/loan-models/design/"

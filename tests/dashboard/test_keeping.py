@@ -78,6 +78,7 @@ def test_comments_stay_on_entries_that_are_reworded_renamed_or_reshaped():
     def change(data):
         one, two, three = data["steps"]
         one["id"] = "first"
+        one["more"] = "Ends in blank lines\n\n"
         two["options"][:1] = ["Pink", "Darker red"]
         two["points"].append("higher")
         three["rules"][0]["then"] = "Two\nlines"
@@ -158,3 +159,44 @@ def test_a_draft_is_checked_again_only_when_the_answer_could_differ(researcher, 
     assert len(checks) == 1
     Participant.objects.update(is_test=True)
     assert "Put them in" in researcher.get(DESIGN).text
+
+
+@pytest.mark.django_db
+def test_a_refused_closing_date_stays_in_its_box(researcher):
+    open_study()
+    fields = {"closes_at": "2999-01-01T00:00", "closes_at_target": "on"}
+    page = researcher.post("/studies/demo/recruit/closing/", fields).text
+    assert "has no target yet" in page
+    assert 'value="2999-01-01T00:00"' in page
+
+
+@pytest.mark.django_db
+def test_one_change_in_a_form_leaves_every_other_setting(researcher):
+    way = {"code": "A", "url": "https://panel.example/{code}"}
+    panel = {
+        "name": "panel",
+        "exits": {"full": way | {"code": "B"}, "complete": way},
+        "testers": ["a b", "c,d"],
+    }
+    option = {"label": "Two\nlines", "value": "two", "fixed": True}
+    before = open_study(
+        questionnaire(COLOUR | {"options": ["Red", option], "optional": True}),
+        LOANS | {"metrics": ["precision", "accuracy"]},
+        platforms=[panel | {"id_parameter": "who", "minimum_hourly": 9}],
+        exclusions={"failed_checks": None, "flags": ["pasting", "speeding"]},
+        captcha={"kind": "altcha"},
+        signals=["pasting", "speeding"],
+    ).definition.model_dump()
+    for page, change in (
+        ("steps/survey", {"f.questions.0.text": "Hue?"}),
+        ("steps/loans", {"f.tasks": "4"}),
+        ("parts/platforms", {"f.platforms.0.currency": "EUR"}),
+        ("parts/settings", {"f.title": "New"}),
+        ("parts/exclusions", {}),
+    ):
+        assert "Saved." in OpenForm(researcher, f"{DESIGN}{page}/").send(change).html
+    researcher.post("/studies/demo/recruit/screening/", {"places": 5, "captcha": "altcha"})
+    before["steps"][1]["questions"][0]["text"] = "Hue?"
+    before["steps"][2]["tasks"] = 4
+    before["platforms"][0]["currency"] = "EUR"
+    assert find_study("demo").definition.model_dump() == before | {"title": "New", "places": 5}

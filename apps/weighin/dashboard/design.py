@@ -6,12 +6,13 @@ from django.shortcuts import redirect
 from weighin.analysis.stimuli.corpus import DAVIDSON_LABELS
 from weighin.dashboard import readings
 from weighin.dashboard.access import StudyRequest, back, page, study_view
+from weighin.dashboard.changes import difference
 from weighin.dashboard.editor import parts
 from weighin.dashboard.editor.derivation import label_for, step_widgets
 from weighin.dashboard.editor.drafts import Workbench
 from weighin.dashboard.editor.entries import rearrange
 from weighin.dashboard.edits import announce, edit_of, note_conflict
-from weighin.dashboard.history import difference
+from weighin.dashboard.preview import first_pages
 from weighin.dashboard.staging import preview_then_apply
 from weighin.errors import InputError
 from weighin.fieldwork.editing import Edit
@@ -33,14 +34,12 @@ def design(request: StudyRequest) -> HttpResponse:
         return back(request)
     definition = study.definition
     labelling = definition.step_of_type(Labelling)
-    first_pages = {
-        step.id: place for place, (step, page) in enumerate(definition.pages) if not page
-    }
+    positions = first_pages(definition)
     return page(
         request,
         "design",
         steps=[
-            (step, label_for(step["type"]), first_pages.get(step["id"]))
+            (step, label_for(step["type"]), positions.get(step["id"]))
             for step in bench.data["steps"]
         ],
         kinds=[(kind, label_for(kind)) for kind in step_widgets() if kind != "consent"],

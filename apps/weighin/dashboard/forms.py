@@ -40,14 +40,22 @@ class StudyUploadForm(forms.Form):
         return files
 
 
-def _name_field() -> forms.SlugField:
-    return forms.SlugField(
-        label="Name", help_text="Part of the link, such as loan-models.", max_length=60
-    )
+class StudyName(forms.SlugField):
+    default_error_messages = {
+        "invalid": "Use the letters a to z, digits and hyphens. The title can be anything."
+    }
+
+    def __init__(self) -> None:
+        super().__init__(
+            label="Name", help_text="Part of the link, such as loan-models.", max_length=60
+        )
+
+    def to_python(self, value: Any) -> str:
+        return "-".join((super().to_python(value) or "").lower().split())
 
 
 class NewStudyForm(StudyUploadForm):
-    slug = _name_field()
+    slug = StudyName()
     field_order = ["slug"]
 
     def checked(self) -> StudyFiles:
@@ -57,7 +65,7 @@ class NewStudyForm(StudyUploadForm):
 
 class CopyForm(forms.Form):
     origin = forms.ChoiceField(label="Start from")
-    slug = _name_field()
+    slug = StudyName()
 
     def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -1,12 +1,13 @@
 """A study's versions, and what each one changed."""
 
-from difflib import unified_diff
+from itertools import pairwise
 
 from django.db.models import Count
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from weighin.dashboard.access import StudyRequest, page, study_view
+from weighin.dashboard.changes import changed_parts, difference
 from weighin.dashboard.downloads import zip_download
 from weighin.dashboard.edits import announce
 from weighin.fieldwork.versions import load_study
@@ -15,12 +16,8 @@ from weighin.studies.lifecycle import files_of
 from weighin.studies.models import Role
 from weighin.studies.rewriting import text_of
 
-_MARKS = {"+": "added", "-": "removed", "@": "gap"}
-
-
-def difference(before: str, after: str) -> list[tuple[str, str]]:
-    lines = list(unified_diff(before.split("\n"), after.split("\n"), lineterm=""))[2:]
-    return [(_MARKS.get(line[:1], ""), line) for line in lines]
+SUMMARISED = 20
+"""How many of the newest versions the list describes. Each has to be read for that."""
 
 
 @study_view("design", get=Role.VIEWER)
@@ -31,9 +28,14 @@ def versions(request: StudyRequest) -> HttpResponse:
     )
     saved = study.events.filter(action__in=["created", "new version"]).order_by("-pk")
     authors = dict(saved.values_list("detail", "actor"))
+    listed = list(study.versions.order_by("-pk"))
+    changes = {
+        later.pk: changed_parts(earlier, later)
+        for later, earlier in pairwise(listed[: SUMMARISED + 1])
+    }
     rows = [
-        (one, authors.get(one.digest[:12]), people.get(one.pk, 0))
-        for one in study.versions.order_by("-pk")
+        (one, authors.get(one.digest[:12]), people.get(one.pk, 0), changes.get(one.pk, []))
+        for one in listed
     ]
     return page(request, "versions", rows=rows)
 
@@ -60,6 +62,7 @@ def version(request: StudyRequest, digest: str) -> HttpResponse:
         "version",
         version=found,
         earlier=earlier,
+        changes=earlier and changed_parts(earlier, found),
         lines=difference(text_of(before), text_of(after)),
         tables=[name for name in names if before.files.get(name) != after.files.get(name)],
     )

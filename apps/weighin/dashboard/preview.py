@@ -20,6 +20,11 @@ from weighin.studies.models import Role
 from weighin.studies.recruitment import EndPage
 
 
+def first_pages(definition: Definition) -> dict[str, int]:
+    """Where each step's preview begins, by its id."""
+    return {step.id: place for place, (step, number) in enumerate(definition.pages) if not number}
+
+
 def _choices(definition: Definition) -> dict[str, str]:
     named = {
         str(position): step.title + f", {number + 1}" * (step.page_count() > 1)
@@ -69,6 +74,7 @@ def preview(request: StudyRequest) -> HttpResponse:
         phone=request.GET.get("width") == "phone",
         previous=list(choices)[place - 1] if place else None,
         following=next(iter(list(choices)[place + 1 :]), None),
+        step=step,
         only_if=step and _when(definition, step.show_if),
     )
 

@@ -68,10 +68,11 @@ def _preview(request: StudyRequest, shortlist: Shortlist) -> HttpResponse:
     effects = [
         f"It has {counted(shortlist.cases, 'case')}. Only the models' metrics are kept.",
         *shortlist.reading,
-        *shortlist.cautions,
         *([f"These models replace those of {earlier.source}."] if earlier else []),
     ]
-    return page(request, "upload_preview", staged=staged, effects=effects)
+    return page(
+        request, "upload_preview", staged=staged, effects=effects, cautions=shortlist.cautions
+    )
 
 
 def _confirm(request: StudyRequest) -> HttpResponse:

@@ -35,7 +35,9 @@ def _reading(
 
 
 def _shown(cell: object) -> str:
-    text = f"{cell:.10g}" if isinstance(cell, float) else "missing" if cell is None else str(cell)
+    if isinstance(cell, float):
+        return f"{cell:z.7g}"
+    text = "missing" if cell is None else str(cell)
     return text[:SHOWN_CHARACTERS] + "…" * (len(text) > SHOWN_CHARACTERS)
 
 

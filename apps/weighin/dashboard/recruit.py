@@ -89,9 +89,13 @@ def closing(request: StudyRequest) -> HttpResponse:
     if not form.is_valid():
         return _page(request, {"closing": form})
     given = form.cleaned_data
-    lifecycle.schedule_closing(
-        request.study, given["closes_at"], given["closes_at_target"], request.user
-    )
+    try:
+        lifecycle.schedule_closing(
+            request.study, given["closes_at"], given["closes_at_target"], request.user
+        )
+    except InputError as error:
+        form.add_error(None, str(error))
+        return _page(request, {"closing": form})
     messages.success(request, "Saved.")
     return back(request)
 

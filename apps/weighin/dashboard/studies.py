@@ -64,7 +64,7 @@ def add_study(request: HttpRequest) -> HttpResponse:
     form = copy if copying else upload
     if form.is_valid():
         try:
-            study = create_study(form.cleaned_data["slug"].lower(), form.checked(), user)
+            study = create_study(form.cleaned_data["slug"], form.checked(), user)
             return redirect("design", study.slug)
         except InputError as error:
             form.add_error(None, ValidationError(str(error).splitlines()))

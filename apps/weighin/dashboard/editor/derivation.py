@@ -14,6 +14,25 @@ from weighin.studies.definition import Definition
 
 LONGEST_LINE = 1000
 SCALARS = ("string", "integer", "number")
+# For the lists that a study often starts without, where a bare Add button would teach nothing.
+_LESSONS = {
+    "factors": (
+        "Add a factor, such as framing, with levels such as gain and loss. Each person gets one "
+        "level of each. To show a step to one level only, name the factor under the step's Show if."
+    ),
+    "groups": (
+        "Add a group for each question by which to compare the segments, such as age. "
+        "Its answers can be merged, as into younger and older."
+    ),
+    "scales": (
+        "Add a scale, such as trust, and list the ids of its rating questions. "
+        "Each person's mean is compared between the conditions."
+    ),
+    "quotas": (
+        "Add a quota, such as students. Say which answers put someone in it, and how many places "
+        "it has. Once they are taken, such people leave as over quota."
+    ),
+}
 
 
 @cache
@@ -107,9 +126,26 @@ def step_description(kind: str) -> str:
     return str(_resolved({"$ref": reference})["description"]).replace("`", "")
 
 
+def _with_standard_text(page: Widget, standard: str) -> Widget:
+    assert isinstance(page, Group)
+    text = replace(page.parts["text"], help=f"Left empty, it reads: “{standard}”")
+    return replace(page, parts={**page.parts, "text": text})
+
+
 def top_level(keys: Collection[str], language: str) -> Group:
     properties, needed = _schema()["properties"], _schema()["required"]
     parts = {key: derive(properties[key], label_for(key), required=key in needed) for key in keys}
+    if isinstance(rules := parts.get("exclusions"), Group):
+        # The page is named for them, and a rule that is on by default must not be out of sight.
+        parts["exclusions"] = replace(rules, label="", help="", folds=False)
+    if isinstance(endings := parts.get("endings"), Group):
+        pages = {
+            outcome: _with_standard_text(page, shipped(language)[f"{outcome}_text"])
+            for outcome, page in endings.parts.items()
+        }
+        parts["endings"] = replace(endings, label="", help="", parts=pages)
+    for key in parts.keys() & _LESSONS:
+        parts[key] = replace(parts[key], help=_LESSONS[key])
     if "words" in parts:
         words = {
             key: Text(label=label_for(key), default=text) for key, text in shipped(language).items()

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.http import QueryDict
 
+from weighin.dashboard.editor.naming import in_words
 from weighin.dashboard.editor.widgets import UNSET, Group, Lines, Problems, Widget, below
 from weighin.errors import InputError
 from weighin.steps.base import Json
@@ -77,6 +78,7 @@ class Entries(Widget):
             rows.append(
                 {
                     "kind": kind,
+                    "kind_name": in_words(kind),
                     "name": here,
                     "summary": _summary(entry) or f"Entry {place + 1}",
                     "open": bool(own) or newest or f"{focus}.".startswith(f"{here}."),
@@ -85,15 +87,31 @@ class Entries(Widget):
                 }
             )
         errors = [text for place, text in problems if not place]
-        return super().show(state, name, (), focus) | {"rows": rows, "errors": errors}
+        kinds = [(kind, in_words(kind)) for kind in self.kinds]
+        shown = {"rows": rows, "errors": errors, "kinds": kinds}
+        return super().show(state, name, (), focus) | shown
 
 
 def _listed(data: Any) -> list[Any]:
     return data if isinstance(data, list) else []
 
 
+def _match(state: Any) -> str:
+    """What a rule asks of an answer. Empty for anything but a rule."""
+    if not isinstance(state, dict):
+        return ""
+    asked = [
+        lead + " or ".join(filter(None, state[key].split("\n")))
+        for key, lead in (("any_of", ""), ("at_least", "at least "), ("at_most", "at most "))
+        if state.get(key)
+    ]
+    return " and ".join(asked)
+
+
 def _summary(state: Any) -> str:
     if isinstance(state, dict):
+        if state.get("key") and (match := _match(state.get("value"))):
+            return f"{state['key']} is {match}"
         words = (state.get(key) for key in ("key", "label", "text", "title", "name", "id"))
         return next((word for word in words if word and isinstance(word, str)), "")
     return " and ".join(_summary(entry) for _, entry in state) if isinstance(state, list) else ""

@@ -1,4 +1,4 @@
-"""Ids for steps and questions whose author gave none."""
+"""Ids for steps and questions whose author gave none, and words for the file's own names."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -7,6 +7,17 @@ from typing import Any
 from django.utils.text import slugify
 
 from weighin.steps.spec import RESERVED_NAMES
+
+_KINDS = {
+    "single": "single choice",
+    "multiple": "multiple choice",
+    "likert": "rating scale",
+    "text": "free text",
+}
+
+
+def in_words(option: str) -> str:
+    return _KINDS.get(option, option.replace("_", " "))
 
 
 class _Suggested(str):

@@ -10,6 +10,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils.text import slugify
 
 from weighin.dashboard.access import StudyRequest, page, study_view
@@ -18,6 +19,7 @@ from weighin.dashboard.editor.drafts import Workbench
 from weighin.dashboard.editor.naming import ids_in, with_free_ids
 from weighin.dashboard.editor.widgets import UNSET, Problems
 from weighin.dashboard.edits import announce
+from weighin.dashboard.preview import first_pages
 from weighin.errors import InputError
 from weighin.steps.base import Json
 from weighin.steps.images import IMAGE_TYPES, fingerprint
@@ -134,13 +136,17 @@ def _focus(action: str, target: str) -> str:
 def _save(request: StudyRequest, bench: Workbench, part: parts.Part, where: Place) -> HttpResponse:
     slug = request.study.slug
     try:
-        announce(request, bench.save())
+        announce(request, saved := bench.save())
     except MistakesError as error:
         if _own_problems(part, where, error.mistakes):
             return redirect(parts.page_for(slug, bench.data, where)[1] if where else request.path)
     except InputError:
         # The Design page says why the draft is waiting.
         pass
+    else:
+        if "preview" in request.POST and where:
+            position = first_pages(saved.definition).get(bench.data["steps"][where[1]]["id"], 0)
+            return redirect(reverse("preview", args=[slug], query={"page": position}))
     return redirect("design", slug)
 
 

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from django.http import QueryDict
 
-from weighin.dashboard.editor.naming import suggested_id
+from weighin.dashboard.editor.naming import in_words, suggested_id
 from weighin.steps.base import Json
 from weighin.steps.spec import Place
 
@@ -54,6 +54,7 @@ class Widget:
             "widget": self,
             "name": name,
             "state": state,
+            "options": [(one, in_words(one)) for one in getattr(self, "options", ())],
             "errors": [text for _, text in problems],
         }
 
@@ -160,13 +161,20 @@ class Group(Widget):
             key: self.parts[key].act(state[key], path[1:], action, form, f"{name}.{key}")
         }
 
+    def _in_reading_order(self) -> list[str]:
+        """The wording comes before the id, which is made from it."""
+        return sorted(self.parts, key=lambda key: key not in ("type", "title", "text"))
+
     def show(self, state: Json, name: str, problems: Problems, focus: str) -> Json:
         shown: list[Json] = []
         tucked: list[Json] = []
-        for key, part in self.parts.items():
-            own = below(problems, key)
+        for key in self._in_reading_order():
+            part, own = self.parts[key], below(problems, key)
             unused = state[key] == part.load(UNSET) and not (part.required or own)
-            plain = isinstance(part, Text) and part.long
+            # A long text is the page itself, and ticked boxes are in force even if never touched.
+            plain = (isinstance(part, Text) and part.long) or (
+                isinstance(part, Lines) and bool(part.options and state[key])
+            )
             tuck = self.folds and unused and not plain and key != self.short
             (tucked if tuck else shown).append(part.show(state[key], f"{name}.{key}", own, focus))
         errors = [text for place, text in problems if not place or place[0] not in self.parts]
