@@ -123,6 +123,20 @@ def test_two_imports_at_once_leave_one_row_each_and_the_later_status(study, betw
     ]
 
 
+def test_an_import_that_keeps_being_overtaken_waits_and_finishes(study, monkeypatch):
+    def overtaken(*given):
+        pair(*given)
+        if len(waited) < 6:
+            study.submissions.update(seconds=len(waited))
+
+    load(study, everybody("AWAITING REVIEW"))
+    waited, pair = [], matching.pair
+    monkeypatch.setattr(matching, "sleep", waited.append)
+    monkeypatch.setattr(matching, "pair", overtaken)
+    load(study, everybody("APPROVED"))
+    assert (waited, ledger(study).totals()) == ([0, 0, 1, 2, 4, 8], {"paid": 4})
+
+
 def test_someone_who_arrives_during_an_import_is_matched(study, between_turns):
     between_turns.append(lambda: arrive("e").advance())
     load(study, everybody("AWAITING REVIEW", "abcde"))

@@ -21,11 +21,10 @@ from weighin.fieldwork.recruiting import find_source, sources_to_pay
 from weighin.payments import bonuses
 from weighin.payments.importing import import_table
 from weighin.payments.ledger import Entry, Ledger
-from weighin.payments.lists import LISTS
+from weighin.payments.lists import LISTS, log_export
 from weighin.payments.rate import pay_rate
 from weighin.payments.rules import VERDICTS, Assessment
 from weighin.platforms.submissions import STATUS_LABELS
-from weighin.studies.log import record
 from weighin.studies.models import Role
 
 STATUSES = f"One of {', '.join(f'`{name}`' for name in STATUS_LABELS if name)}, or empty."
@@ -105,9 +104,6 @@ class LedgerView(StudyView):
         except InputError as error:
             raise NotFound(str(error)) from error
 
-    def note_ids(self, what: str, key: str) -> None:
-        record(self.study, self.user, "exported", f"{what} for {key}, with platform ids")
-
 
 class EntrySerializer(serializers.Serializer[Any]):
     number = serializers.IntegerField()
@@ -156,7 +152,7 @@ class People(LedgerView):
         page = self.paginate_queryset(people.order_by("number").values("number")) or ()
         shown = ledger.people.filter(number__in=[row["number"] for row in page])
         rows = _with_bonuses(ledger, list(ledger.entries(shown)))
-        self.note_ids("a page of payments", key)
+        log_export(ledger, "a page of payments", self.user)
         return self.get_paginated_response(EntrySerializer(rows, many=True).data)
 
 
@@ -173,8 +169,9 @@ class Strangers(LedgerView):
     def get(self, request: Request, slug: str, key: str) -> Response:
         """The mismatches that belong to no participant. Each page is logged as an export."""
         self.checked(serializers.Serializer, request.query_params)
-        page = self.paged(StrangerSerializer, self.ledger(key).strangers())
-        self.note_ids("a page of unmatched submissions", key)
+        ledger = self.ledger(key)
+        page = self.paged(StrangerSerializer, ledger.strangers())
+        log_export(ledger, "a page of unmatched submissions", self.user)
         return page
 
 

@@ -19,7 +19,7 @@ from weighin.fieldwork.models import Connection
 from weighin.payments import bonuses, remote
 from weighin.payments.importing import forget, import_table
 from weighin.payments.ledger import Ledger
-from weighin.payments.lists import LISTS
+from weighin.payments.lists import LISTS, log_export
 from weighin.payments.rate import pay_rate
 from weighin.payments.rules import VERDICTS
 from weighin.steps.base import Json
@@ -67,7 +67,7 @@ def pay(request: StudyRequest, key: str = "") -> HttpResponse:
 def _page(request: StudyRequest, key: str, form: BonusForm | None) -> HttpResponse:
     study, ledger = request.study, _ledger(request, key)
     rate, totals = pay_rate(study, ledger.source), ledger.totals()
-    rounds = bonuses.rounds(ledger)
+    rounds, grouped = bonuses.rounds(ledger), _grouped(request)
     top_up = {"amount": rate.top_up, "reason": "top-up"} if rate and rate.top_up else {}
     job = study.jobs.filter(kind__in=remote.HANDLERS, arguments__source=key)
     return page(
@@ -95,7 +95,7 @@ def _page(request: StudyRequest, key: str, form: BonusForm | None) -> HttpRespon
         bonus_form=form or BonusForm(initial=top_up),
         connection=study.connections.filter(source=key).defer("sealed_token").first(),
         job=job.exclude(kind=remote.FETCH, state="failed").order_by("-pk").first(),
-        columns=[(name, name in _grouped(request)) for name in study.imported_columns],
+        columns=[(name, name in grouped) for name in study.imported_columns],
     )
 
 
@@ -113,7 +113,7 @@ def upload(request: StudyRequest, key: str) -> HttpResponse:
             request, key, "The platform's records are forgotten. Import or fetch them again."
         )
     apply = partial(import_table, request.study, source, user=request.user)
-    if "staged" in request.POST or "table" not in request.FILES:
+    if request.POST.get("staged", "").isdecimal() or "table" not in request.FILES:
         return preview_then_apply(request, apply)
     # Worked out here, since the transaction of a staged preview would hold participants up.
     table = request.FILES.getlist("table")[0]
@@ -145,8 +145,8 @@ def download(request: StudyRequest, key: str, name: str) -> HttpResponse:
 
 
 def list_download(ledger: Ledger, name: str, user: User) -> HttpResponse:
-    listing, key = LISTS[name](ledger), ledger.source.key
-    record(ledger.study, user, "exported", f"{listing.name} for {key}, with platform ids")
+    listing = LISTS[name](ledger)
+    log_export(ledger, listing.name, user)
     kind = "text/csv" if listing.name.endswith(".csv") else "text/plain"
     return HttpResponse(listing.content, f"{kind}; charset=utf-8", headers=attachment(listing.name))
 

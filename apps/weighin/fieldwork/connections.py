@@ -14,7 +14,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from weighin.errors import InputError
-from weighin.fieldwork.matching import Matching, absorb, refuse_without_ids
+from weighin.fieldwork.matching import absorb, refuse_without_ids
 from weighin.fieldwork.models import Connection
 from weighin.fieldwork.recruiting import find_source
 from weighin.platforms.prolific import PAGE_SIZE, Prolific
@@ -63,7 +63,7 @@ def client(connection: Connection, *, patient: bool = True) -> Prolific:
     return Prolific(token, settings.PROLIFIC_ORIGIN, patient)
 
 
-def fetch(connection: Connection, *, patient: bool = True) -> Matching:
+def fetch(connection: Connection, *, patient: bool = True) -> None:
     """All pages or nothing, so that a list cut short is never taken for the whole.
 
     While someone waits, the earlier pages of a long list are left as they were last fetched.
@@ -77,13 +77,12 @@ def fetch(connection: Connection, *, patient: bool = True) -> Matching:
             for name in connection.remote_studies
         }
         reports = [one for name, page in starts.items() for one in api.submissions(name, page)]
-        matching = absorb(study, source, reports)
+        absorb(study, source, reports, patient=patient)
     except InputError as error:
         row.update(problem=str(error))
         raise
     whole = max(starts.values()) == 1
     row.update(fetched_at=timezone.now() if whole else F("fetched_at"), problem="")
-    return matching
 
 
 def _first_recent_page(connection: Connection, remote_study: str) -> int:

@@ -6,6 +6,7 @@ on meanwhile. Each batch first checks that what it rests on has not changed.
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from time import sleep
 from typing import NamedTuple
 
 from django.db import IntegrityError, transaction
@@ -21,7 +22,8 @@ from weighin.studies import lifecycle
 from weighin.studies.models import Study
 from weighin.studies.recruitment import Recruitment
 
-ATTEMPTS = 5
+# Seconds before each fresh start, so that an import outlasts another that keeps overtaking it.
+WAITS = (0, 0, 1, 2, 4, 8, 16, 32)
 _STAGES = {
     "active": 1,
     "timed_out": 2,
@@ -109,17 +111,21 @@ class Matching:
             reported.append(found)
         return reported
 
-    def store(self) -> None:
+    def store(self, *, patient: bool = True) -> None:
         """If it breaks off, each row is either as it was or as reported. Doing it again completes it."""
-        for _ in range(ATTEMPTS):
+        waits = [wait for wait in WAITS if patient or not wait]
+        while True:
             try:
                 self._store_changes()
-            except (_OvertakenError, IntegrityError):
-                self._work_out()
-            else:
-                self._link_newcomers()
-                return
-        raise InputError("The platform's records kept changing while they were stored. Try again.")
+                break
+            except (_OvertakenError, IntegrityError) as error:
+                if not waits:
+                    raise InputError(
+                        "Another import is changing these records. When it ends, try again."
+                    ) from error
+            sleep(waits.pop(0))
+            self._work_out()
+        self._link_newcomers()
 
     def _was(self, row: Submission) -> _Values:
         return self._before.get(row.pk, _NOTHING)
@@ -185,10 +191,10 @@ class Matching:
                         self._stored.filter(pk=row, participant=None).update(participant=person)
 
 
-def absorb(study: Study, source: Recruitment, reports: Sequence[Reported]) -> Matching:
-    matching = Matching(study, source, reports)
-    matching.store()
-    return matching
+def absorb(
+    study: Study, source: Recruitment, reports: Sequence[Reported], *, patient: bool = True
+) -> None:
+    Matching(study, source, reports).store(patient=patient)
 
 
 def refuse_without_ids(study: Study) -> None:

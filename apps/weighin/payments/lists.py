@@ -1,12 +1,13 @@
 """Lists of whom to pay, as each platform takes them."""
 
-from collections.abc import Iterable
-from hashlib import sha256
 from typing import NamedTuple
 
+from django.contrib.auth.models import User
+
 from weighin.payments import bonuses
-from weighin.payments.ledger import NO_RECORD, Ledger
+from weighin.payments.ledger import GAVE_UP, NO_RECORD, Ledger
 from weighin.payments.rules import VERDICTS
+from weighin.studies.log import record
 from weighin.tables.writer import csv_bytes
 
 
@@ -15,9 +16,8 @@ class Listing(NamedTuple):
     content: bytes
 
 
-def fingerprint(rows: Iterable[object]) -> str:
-    """Lets a confirmation stand for exactly the list that was shown."""
-    return sha256(repr(list(rows)).encode()).hexdigest()[:16]
+def log_export(ledger: Ledger, what: str, user: User | None) -> None:
+    record(ledger.study, user, "exported", f"{what} for {ledger.source.key}, with platform ids")
 
 
 def approve_list(ledger: Ledger) -> Listing:
@@ -58,7 +58,6 @@ def reconciliation(ledger: Ledger) -> Listing:
         [*ids, facts.status, facts.reported, VERDICTS[verdict], why, mismatch]
         for *ids, facts, (verdict, why, mismatch) in ledger.entries(ledger.people)
     ]
-    strangers = set(ledger.strangers().values_list("pk", flat=True))
     rows += [
         [
             None,
@@ -68,7 +67,7 @@ def reconciliation(ledger: Ledger) -> Listing:
             row.status,
             None,
             None,
-            NO_RECORD * (row.pk in strangers),
+            NO_RECORD * (row.status not in GAVE_UP),
         ]
         for row in ledger.submissions.filter(participant=None).order_by("pk")
     ]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import timedelta
 from decimal import Decimal
+from hashlib import sha256
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
@@ -19,7 +20,6 @@ from weighin.jobs.queue import enqueue
 from weighin.jobs.runner import Handler, Run
 from weighin.payments import bonuses
 from weighin.payments.ledger import Ledger
-from weighin.payments.lists import fingerprint
 from weighin.studies.lifecycle import lock
 from weighin.studies.log import record
 from weighin.studies.models import Study
@@ -38,7 +38,8 @@ class Order(NamedTuple):
 
     @property
     def fingerprint(self) -> str:
-        return fingerprint(self)
+        """Lets a confirmation stand for exactly the list that was shown."""
+        return sha256(repr(self).encode()).hexdigest()[:16]
 
 
 def order(ledger: Ledger, kind: str) -> Order:

@@ -5,12 +5,11 @@ from typing import Any
 from weighin.fieldwork.recruiting import find_source
 from weighin.payments.importing import import_table
 from weighin.payments.ledger import Ledger
-from weighin.payments.lists import LISTS
+from weighin.payments.lists import LISTS, log_export
 from weighin.payments.rate import pay_rate
 from weighin.payments.rules import VERDICTS
 from weighin.site.commands import WeighinCommand, migrate
 from weighin.studies.lifecycle import find_study
-from weighin.studies.log import record
 from weighin.tables.folder import write_folder
 from weighin.tables.reader import read_file
 
@@ -43,5 +42,5 @@ class Command(WeighinCommand):
         if out:
             listings = [make(ledger) for make in LISTS.values()]
             names = write_folder(out, [(name, [content]) for name, content in listings])
-            record(study, None, "exported", f"payment lists for {source.key}, with platform ids")
+            log_export(ledger, "payment lists", None)
             self.say(f"Wrote {', '.join(names)} to {out}.")
