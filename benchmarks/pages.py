@@ -42,8 +42,9 @@ def with_platform_table(study):
 
 
 def analysed(study):
-    if not latest_analysis(study):
-        run_job(request_analysis(study).pk, HANDLERS)
+    if not latest_analysis(study, state="done"):
+        # Among copies of 200 people, a search would go on finding segments.
+        run_job(request_analysis(study, {"segments": 5}).pk, HANDLERS)
     assert latest_analysis(study, state="done")
 
 
