@@ -9,6 +9,7 @@ from weighin.analysis.scheduling import READ_PARTICIPANTS, STUDY_ANALYSIS, reque
 from weighin.errors import InputError
 from weighin.fieldwork.matching import id_digest
 from weighin.fieldwork.models import Erasure, Participant
+from weighin.fieldwork.recruiting import sources_to_pay
 from weighin.jobs.models import Job, JobFile
 from weighin.payments.bonuses import of_ledger
 from weighin.payments.ledger import Ledger
@@ -50,21 +51,26 @@ def erase(person: Participant, user: User | None) -> int:
     return len(jobs)
 
 
+def _refuse_if_owing(ledger: Ledger) -> None:
+    totals, platform = ledger.totals(), ledger.source.platform
+    # Elsewhere people are credited as they return, and there may be no records to import.
+    needs_approval = ledger.has_table or platform.approve_format != "table"
+    unpaid = needs_approval and (totals["approve"] or totals["review"])
+    if unpaid or of_ledger(ledger).exclude(state=Bonus.State.PAID).exists():
+        raise InputError(
+            f"People from {ledger.source.title} have yet to be approved, to be decided on, or to "
+            "get their bonus. Pay them, and import or fetch the platform's records again."
+        )
+
+
 @transaction.atomic
 def strip_ids(study: Study, user: User | None) -> int:
     """For good. What was imported for the lift table stays."""
     study = lifecycle.lock(study)
     if study.state != Study.State.CLOSED:
         raise InputError("Close the study first: without ids, people could take it twice.")
-    for source in study.definition.sources.values():
-        ledger = Ledger(study, source)
-        if (ledger.has_table and ledger.totals()["approve"]) or of_ledger(ledger).exclude(
-            state=Bonus.State.PAID
-        ).exists():
-            raise InputError(
-                f"People from {source.title} have yet to be approved, or to get their bonus. "
-                "Pay them, and import or fetch the platform's records again."
-            )
+    for source in sources_to_pay(study).values():
+        _refuse_if_owing(Ledger(study, source))
     study.staged_uploads.all().delete()
     identified = study.participants.filter(~Q(external_id="") | ~Q(submission_id=""))
     count = identified.update(external_id="", submission_id=REMOVED_ID)
