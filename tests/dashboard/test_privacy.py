@@ -94,6 +94,38 @@ def test_ids_are_removed_only_once_everybody_is_paid_and_the_answers_stay(resear
     } == {200}
 
 
+@pytest.mark.parametrize("platform_removed", [False, True])
+def test_ids_stay_until_the_platforms_records_show_that_nobody_is_waiting(
+    researcher, platform_removed
+):
+    study = open_study(LOANS)
+    arrive("id-one").advance()
+    arrive("id-two").advance(1)
+    if platform_removed:
+        researcher.post(f"{BASE}recruit/platforms/", {"name": "none"})
+        researcher.post(f"{BASE}recruit/platforms/prolific/", {"remove": ""})
+        assert list(Study.objects.get().definition.sources) == ["none"]
+    close_study(study)
+
+    def stripped_after(statuses):
+        if statuses:
+            table = "Participant id,Status\nid-one,{}\nid-two,{}".format(*statuses)
+            confirm_upload(researcher, f"{BASE}pay/prolific/import/", "export.csv", table)
+        researcher.post(f"{BASE}remove/ids/", {"confirm": "demo"})
+        return Study.objects.get().ids_stripped
+
+    assert not stripped_after(None)
+    assert not stripped_after(["APPROVED", "AWAITING REVIEW"])
+    assert stripped_after(["APPROVED", "RETURNED"])
+
+
+def test_a_platforms_table_is_previewed_as_it_was_read(researcher, study):
+    table = TABLE.replace("APPROVED,Peru", "TIMED-OUT,<Peru>")
+    html = researcher.post(f"{BASE}pay/prolific/import/", {"table": upload("t.csv", table)}).text
+    assert "2 submissions: 1 “Timed out”, 1 “Paid”." in html
+    assert "<td>s-id-one</td><td>Timed out</td><td>missing</td><td>&lt;Peru&gt;</td>" in html
+
+
 def test_deleting_a_study_needs_its_name_and_is_logged(researcher, study):
     researcher.post(f"{BASE}remove/study/", {"confirm": "yes"})
     assert Study.objects.exists()

@@ -31,7 +31,7 @@ def ledger(study):
 
 
 def load(study, text, **options):
-    return import_table(study, ledger(study).source, "t.csv", text.encode(), **options)
+    return import_table(study, ledger(study).source, "t.csv", text.encode(), **options).effects
 
 
 def everybody(status, people="abcd"):

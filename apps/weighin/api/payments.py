@@ -212,5 +212,5 @@ class Table(LedgerView):
         """Adds to what is known, and matches everybody afresh."""
         source, given = self.ledger(key).source, self.checked(TableSerializer, request.data)
         file = given["table"].name, given["table"].read()
-        effects = import_table(self.study, source, *file, self.user, preview=given["preview"])
+        effects, _ = import_table(self.study, source, *file, self.user, preview=given["preview"])
         return Response({"effects": effects})

@@ -13,6 +13,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from weighin.dashboard.models import Draft
 from weighin.errors import InputError
+from weighin.fieldwork.recruiting import sources_to_pay
 from weighin.studies.models import Role, Study
 from weighin.studies.recruitment import Recruitment
 from weighin.studies.team import require
@@ -99,10 +100,6 @@ def has_draft(request: StudyRequest) -> bool:
 
 
 def source_of(study: Study, key: str) -> Recruitment:
-    if key not in study.definition.sources:
-        # People who came from a platform that has since been removed still have to be paid.
-        person = study.participants.filter(source=key).order_by("-number").first()
-        if person is None:
-            raise Http404
-        return person.version.definition.sources[key]
-    return study.definition.sources[key]
+    if source := study.definition.sources.get(key) or sources_to_pay(study).get(key):
+        return source
+    raise Http404

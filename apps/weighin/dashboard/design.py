@@ -1,10 +1,11 @@
 """The Design page: the study's outline and materials, and its file as text."""
 
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from weighin.analysis.stimuli.corpus import DAVIDSON_LABELS
-from weighin.dashboard import readings
+from weighin.dashboard import readings, staging
 from weighin.dashboard.access import StudyRequest, back, page, study_view
 from weighin.dashboard.changes import difference
 from weighin.dashboard.editor import parts
@@ -13,13 +14,12 @@ from weighin.dashboard.editor.drafts import Workbench
 from weighin.dashboard.editor.entries import rearrange
 from weighin.dashboard.edits import announce, edit_of, note_conflict
 from weighin.dashboard.preview import first_pages
-from weighin.dashboard.staging import preview_then_apply
 from weighin.errors import InputError
 from weighin.fieldwork.editing import Edit
 from weighin.fieldwork.versions import swap_table
 from weighin.steps.labelling import Labelling
 from weighin.studies.files import MistakesError
-from weighin.studies.lifecycle import files_of
+from weighin.studies.lifecycle import files_of, find_study
 from weighin.studies.materials import material_notes, swappable_tables
 from weighin.studies.models import Role
 from weighin.studies.rewriting import text_of
@@ -116,14 +116,19 @@ def source(request: StudyRequest) -> HttpResponse:
 
 @study_view("design", post=Role.EDITOR)
 def swap(request: StudyRequest, role: str) -> HttpResponse:
-    shown: list[readings.Reading] = []
-
     def load(name: str, content: bytes) -> list[str]:
         definition = swap_table(request.study, role, content, request.user).definition
-        shown.append(readings.of_study_table(definition, role))
         return [
             *(note.text for note in material_notes([definition])),
             "Newcomers get the new table.",
         ]
 
-    return preview_then_apply(request, load, lambda: shown)
+    if "staged" in request.POST:
+        return staging.confirm(request, load)
+    file = staging.uploaded(request)
+    # The preview is the real thing, rolled back.
+    with transaction.atomic():
+        effects = load(*file)
+        reading = readings.of_study_table(find_study(request.study.slug).definition, role)
+        transaction.set_rollback(True)
+    return staging.preview(request, *file, effects=effects, readings=[reading])

@@ -9,10 +9,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.debug import sensitive_post_parameters
 
+from weighin.dashboard import readings, staging
 from weighin.dashboard.access import StudyRequest, back, page, source_of, study_view
 from weighin.dashboard.downloads import attachment
 from weighin.dashboard.edits import announce, edit_of
-from weighin.dashboard.staging import preview_then_apply
 from weighin.errors import InputError
 from weighin.fieldwork import connections, recruiting
 from weighin.fieldwork.models import Connection
@@ -112,14 +112,13 @@ def upload(request: StudyRequest, key: str) -> HttpResponse:
         return _done(
             request, key, "The platform's records are forgotten. Import or fetch them again."
         )
-    apply = partial(import_table, request.study, source, user=request.user)
-    if request.POST.get("staged", "").isdecimal() or "table" not in request.FILES:
-        return preview_then_apply(request, apply)
-    # Worked out here, since the transaction of a staged preview would hold participants up.
-    table = request.FILES.getlist("table")[0]
-    effects = apply(str(table.name), table.read(), preview=True)
-    table.seek(0)
-    return preview_then_apply(request, lambda *_: effects)
+    take_in = partial(import_table, request.study, source, user=request.user)
+    if "staged" in request.POST:
+        return staging.confirm(request, lambda *file: take_in(*file).effects)
+    name, content = staging.uploaded(request)
+    effects, reports = take_in(name, content, preview=True)
+    reading = readings.of_platform_table(name, reports)
+    return staging.preview(request, name, content, effects=effects, readings=[reading])
 
 
 @study_view("pay", post=Role.EDITOR)

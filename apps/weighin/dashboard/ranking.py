@@ -19,10 +19,9 @@ from weighin.analysis.ranking.shortlist import Shortlist
 from weighin.analysis.ranking.storing import choice_step, replace_shortlist, stored_shortlist
 from weighin.analysis.scheduling import latest_analysis
 from weighin.analysis.wording import counted
+from weighin.dashboard import staging
 from weighin.dashboard.access import StudyRequest, page, study_view
 from weighin.dashboard.forms import Upload
-from weighin.dashboard.models import StagedUpload
-from weighin.dashboard.staging import preview_then_apply
 from weighin.errors import InputError
 from weighin.jobs.models import Job
 from weighin.steps.model_choice import ModelChoice
@@ -57,21 +56,15 @@ def _label(option: str) -> str:
 
 def _preview(request: StudyRequest, shortlist: Shortlist) -> HttpResponse:
     """The cases may be personal data, so only their metrics wait for the confirmation."""
-    staged = StagedUpload.objects.create(
-        study=request.study,
-        user=request.user,
-        purpose=request.path[-100:],
-        name=shortlist.source,
-        content=shortlist.model_dump_json().encode(),
-    )
     earlier = stored_shortlist(request.study)
     effects = [
         f"It has {counted(shortlist.cases, 'case')}. Only the models' metrics are kept.",
         *shortlist.reading,
         *([f"These models replace those of {earlier.source}."] if earlier else []),
     ]
-    return page(
-        request, "upload_preview", staged=staged, effects=effects, cautions=shortlist.cautions
+    content = shortlist.model_dump_json().encode()
+    return staging.preview(
+        request, shortlist.source, content, effects=effects, cautions=shortlist.cautions
     )
 
 
@@ -80,7 +73,7 @@ def _confirm(request: StudyRequest) -> HttpResponse:
         replace_shortlist(request.study, Shortlist.model_validate_json(content), request.user)
         return [f"The models of {name} are loaded."]
 
-    return preview_then_apply(request, apply)
+    return staging.confirm(request, apply)
 
 
 def _outcome(request: StudyRequest) -> dict[str, object]:
@@ -102,7 +95,7 @@ def _outcome(request: StudyRequest) -> dict[str, object]:
 @study_view("results", get=Role.VIEWER, post=Role.EDITOR)
 def ranking(request: StudyRequest) -> HttpResponse:
     study, posted = request.study, request.POST if request.method == "POST" else None
-    if request.POST.get("staged", "").isdecimal():
+    if "staged" in request.POST:
         return _confirm(request)
     if "remove" in request.POST:
         replace_shortlist(study, None, request.user)

@@ -12,6 +12,7 @@ from weighin.analysis.conditions.inputs import RELIANCE_COLUMNS, read_scores, re
 from weighin.analysis.of_files import File
 from weighin.analysis.stimuli.corpus import Corpus
 from weighin.analysis.wording import counted, people
+from weighin.platforms.submissions import STATUS_LABELS, Reported
 from weighin.steps.labelling import Labelling
 from weighin.studies.definition import Definition
 from weighin.tables.reader import open_table
@@ -99,6 +100,17 @@ def of_reliance_files(files: Mapping[str, File]) -> list[Reading]:
         attributes = read_attributes(*file, participants, inf)
         readings.append(_by_person(file[0], participants, attributes))
     return readings
+
+
+def of_platform_table(name: str, reports: Sequence[Reported]) -> Reading:
+    statuses = [STATUS_LABELS[report.status] for report in reports]
+    columns = list(dict.fromkeys(key for one in reports[:SHOWN_ROWS] for key in one.attributes))
+    rows = (
+        [one.external_id, one.submission_id, status, one.code, *map(one.attributes.get, columns)]
+        for one, status in zip(reports, statuses, strict=True)
+    )
+    summary = f"{name}: {counted(len(reports), 'submission')}: {_tally(statuses)}."
+    return _reading(summary, ["id", "submission", "status", "code", *columns], rows)
 
 
 def of_corpus(name: str, corpus: Corpus) -> Reading:

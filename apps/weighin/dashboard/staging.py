@@ -7,7 +7,6 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.utils import timezone
@@ -23,29 +22,32 @@ Apply = Callable[[str, bytes], Sequence[str]]
 """Takes a file's name and content, and says what came of it."""
 
 
-def preview_then_apply(
-    request: StudyRequest, apply: Apply, readings: Callable[[], Sequence[Reading]] = tuple
-) -> HttpResponse:
-    """The preview is the real thing, rolled back."""
-    own = {"study": request.study, "user": request.user, "purpose": request.path[-100:]}
-    if (key := request.POST.get("staged", "")).isdecimal():
-        staged = StagedUpload.objects.filter(pk=key[:18], **own).first()
-        if staged is None:
-            raise InputError(EXPIRED)
-        if "cancel" not in request.POST:
-            messages.success(request, "\n".join(apply(staged.name, bytes(staged.content))))
-        staged.delete()
-        return back(request)
+def uploaded(request: StudyRequest) -> tuple[str, bytes]:
     if "table" not in request.FILES:
         raise InputError("Choose a file to load.")
     upload = request.FILES.getlist("table")[0]
-    name, content = str(upload.name), upload.read()
-    with transaction.atomic():
-        effects = apply(name, content)
-        shown = readings()
-        transaction.set_rollback(True)
-    staged = StagedUpload.objects.create(name=name, content=content, **own)
-    return page(request, "upload_preview", staged=staged, effects=effects, readings=shown)
+    return str(upload.name), upload.read()
+
+
+def _own(request: StudyRequest) -> dict[str, Any]:
+    return {"study": request.study, "user": request.user, "purpose": request.path[-100:]}
+
+
+def preview(request: StudyRequest, name: str, content: bytes, **shown: object) -> HttpResponse:
+    """Keeps the file until `confirm`. `shown` are its `effects`, `readings` and `cautions`."""
+    staged = StagedUpload.objects.create(name=name, content=content, **_own(request))
+    return page(request, "upload_preview", staged=staged, **shown)
+
+
+def confirm(request: StudyRequest, apply: Apply) -> HttpResponse:
+    key = request.POST["staged"][:18]
+    staged = StagedUpload.objects.filter(pk=key if key.isdecimal() else 0, **_own(request)).first()
+    if staged is None:
+        raise InputError(EXPIRED)
+    if "cancel" not in request.POST:
+        messages.success(request, "\n".join(apply(staged.name, bytes(staged.content))))
+    staged.delete()
+    return back(request)
 
 
 def preview_form(

@@ -30,7 +30,7 @@ class Command(WeighinCommand):
         study = find_study(slug)
         source = find_source(study, platform)
         if table:
-            self.say("\n".join(import_table(study, source, str(table), read_file(table))))
+            self.say("\n".join(import_table(study, source, str(table), read_file(table)).effects))
         ledger = Ledger(study, source)
         if rate := pay_rate(study, source):
             hourly = f", or {source.currency} {rate.hourly:.2f} an hour" if rate.hourly else ""
