@@ -1,6 +1,6 @@
 """How often a ranking's intervals and winners are right, and how fast a large table is read.
 
-python benchmarks/ranking.py coverage [STUDIES [PEOPLE]]
+python benchmarks/ranking.py coverage [STUDIES [PEOPLE [FIRST_SEED]]]
 python benchmarks/ranking.py speed
 """
 
@@ -31,14 +31,17 @@ ROUNDING = 0.005
 """Reports give whole percentages, and a small segment's share is often all but zero."""
 
 
-def coverage(studies=30, people=600):
-    """Against the whole planted population, of which each study is a noisy sample."""
+def coverage(studies=30, people=600, first_seed=1000):
+    """Against the whole planted population, of which each study is a noisy sample.
+
+    Seeds under 1,000 were used in tuning.
+    """
     models = example_cases()
     facts = [models.pop(name) for name in ("truth", "protected", "qualified")]
     candidates = measure_models(models, *facts)
     everyone, planted = planted_population(DESIGN, POPULATION, np.random.default_rng(0))
     tasks, hits = task_values(DESIGN, 20_000, seed=1), defaultdict(list)
-    for seed in range(1, studies + 1):
+    for seed in range(first_seed, first_seed + studies):
         generator = np.random.default_rng(seed)
         utilities, _ = planted_population(DESIGN, people, generator)
         utilities[generator.random(people) < COIN_FLIPPERS] = 0

@@ -10,7 +10,9 @@ from sklearn import metrics as learn
 
 from tests.support.choices import DESIGN, around
 from weighin.science.choices.analysis import analyze_choices
+from weighin.science.choices.search import search
 from weighin.science.choices.simulation import typical_gaps
+from weighin.science.choices.standardised import Standardised
 from weighin.science.metrics import METRICS, Case, Tally, measure
 from weighin.science.ranking.candidates import Candidate, measure_models, metric_values
 from weighin.science.ranking.preferences import Preferences, draw_preferences, equal_say
@@ -208,3 +210,22 @@ def test_a_minority_is_not_shrunk_away():
         CANDIDATES[:2], draw_preferences(choices, analysis.search, draws=80)
     ).first_choice
     assert from_means < shares.low[0, 1] < truth < shares.high[0, 1]
+
+
+def test_segments_too_small_to_prove_still_shape_the_shares():
+    """One normal curve laid over two camps misjudges the size of the smaller."""
+    means = np.zeros((120, 7))
+    means[:, 2], means[:, 6] = 2.2, 0.8
+    means[:20, 2], means[:20, 6] = 0, 3
+    values, errors = metric_values(CANDIDATES[:2], DESIGN.metrics), []
+    for seed in range(6):
+        choices, utilities = around(means, 0.1, seed)
+        found = search(Standardised(choices), None, np.random.default_rng(0))
+        truth = (utilities @ values.T).argmax(axis=1).mean()
+        shares = [
+            rank_candidates(CANDIDATES[:2], draw_preferences(choices, one, draws=60)).head_to_head
+            for one in (found, replace(found, richer=()))
+        ]
+        errors.append([share.value[1, 0] - truth for share in shares])
+    with_richer, without = np.abs(np.mean(errors, axis=0))
+    assert with_richer < 0.04 < without

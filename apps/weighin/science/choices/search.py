@@ -36,6 +36,8 @@ class Search:
     """How many segments the evidence supports, even if another count was forced."""
     price: float
     """The gain in log likelihood that each further component has to bring."""
+    richer: tuple[Population, ...]
+    """The fits with more components than `best`. They are not proven, but neither are they ruled out."""
 
     @property
     def firm(self) -> bool:
@@ -77,7 +79,9 @@ def search(data: Standardised, segments: int | None, generator: np.random.Genera
     fits[chosen] = best
     groups = np.arange(chosen + 1) if segments else _group(best.population, data.correlations)
     ranks = np.argsort(np.argsort(-np.bincount(groups, best.population.shares), kind="stable"))
-    return Search(best, ranks[groups], tuple(fit.log_odds for fit in fits), supported, price)
+    log_odds = tuple(fit.log_odds for fit in fits)
+    richer = tuple(fit.population for fit in fits[chosen + 1 :])
+    return Search(best, ranks[groups], log_odds, supported, price, richer)
 
 
 def _grow(data: Standardised, population: Population, generator: np.random.Generator) -> Fit:

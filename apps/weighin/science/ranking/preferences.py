@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
 from weighin.science.arrays import Floats, Integers
 from weighin.science.choices.data import Choices
@@ -59,16 +60,19 @@ def equal_say(utilities: Floats, choices: Choices) -> Floats:
 def draw_preferences(
     choices: Choices, search: Search, seed: int = 0, draws: int = DRAWS
 ) -> Preferences:
-    """Each draw takes a population, then everyone's utilities given it, then bootstrap weights."""
+    """Each draw takes a population, then everyone's utilities given it, then bootstrap weights.
+
+    The search keeps only the components that it can prove. Too few give the population the wrong
+    shape, which biases every share of people, so the richer fits get equal parts of the draws.
+    """
     generator = np.random.default_rng([seed, 3])
     data = Standardised(choices, ~describe_responding(choices).set_aside[choices.person])
     fitted = search.best.population
-    information = Likelihood(data.blocks, fitted.components).derivatives(fitted)[2]
-    root = np.linalg.inv(np.linalg.cholesky(information + fitted.prior()[1])).T
-    likelihood = Likelihood(_sampled_blocks(data, generator), fitted.components)
-    # In opposite pairs, so that the draws are centred on the fit.
-    steps = generator.standard_normal(((draws + 1) // 2, len(root))) @ root.T
-    drawn = [_draw(likelihood, fitted.moved(step), generator) for step in [*steps, *-steps][:draws]]
+    blocks, fits, drawn = _sampled_blocks(data, generator), (fitted, *search.richer), []
+    for place, fit in enumerate(fits):
+        likelihood = Likelihood(blocks, fit.components)
+        for population in _populations(data, fit, len(range(place, draws, len(fits))), generator):
+            drawn.append(_draw(likelihood, population, fitted if place else population, generator))
     utilities, component, weights = map(np.array, zip(*drawn, strict=True))
     return Preferences(
         choices.attributes,
@@ -76,6 +80,16 @@ def draw_preferences(
         search.segment_of[component],
         weights / weights.sum(axis=1, keepdims=True),
     )
+
+
+def _populations(
+    data: Standardised, fitted: Population, count: int, generator: np.random.Generator
+) -> list[Population]:
+    """From a normal approximation to the posterior, in opposite pairs to centre them on the fit."""
+    information = Likelihood(data.blocks, fitted.components).derivatives(fitted)[2]
+    root = np.linalg.inv(np.linalg.cholesky(information + fitted.prior()[1])).T
+    steps = generator.standard_normal(((count + 1) // 2, len(root))) @ root.T
+    return [fitted.moved(step) for step in [*steps, *-steps][:count]]
 
 
 def _sampled_blocks(data: Standardised, generator: np.random.Generator) -> list[Block]:
@@ -88,29 +102,40 @@ def _sampled_blocks(data: Standardised, generator: np.random.Generator) -> list[
 
 
 def _draw(
-    likelihood: Likelihood, population: Population, generator: np.random.Generator
+    likelihood: Likelihood,
+    population: Population,
+    reported: Population,
+    generator: np.random.Generator,
 ) -> tuple[Floats, Integers, Floats]:
-    # An all but weightless member of each component keeps a segment defined when nobody falls in it.
-    spread = np.linalg.cholesky(population.covariance)
-    stand_ins = (
-        population.means + generator.standard_normal(population.means.shape) @ spread.T,
-        np.arange(population.components),
-        STAND_IN_WEIGHT * population.shares,
-    )
+    """People come from `population`, and are placed in the components of `reported`."""
     blocks = [
         _draw_people(beliefs, population, generator)
         for beliefs in likelihood.beliefs(population, SITE_TOLERANCE)
     ]
-    utilities, component, weights = map(np.concatenate, zip(stand_ins, *blocks, strict=True))
-    return utilities, component, weights
+    utilities, weights = map(np.concatenate, zip(*blocks, strict=True))
+    spread = np.linalg.cholesky(reported.covariance)
+    offsets = (utilities[:, None] - reported.means) @ np.linalg.inv(spread).T
+    log_chances = np.log(reported.shares) - (offsets**2).sum(axis=2) / 2
+    # An all but weightless member of each component keeps a segment defined when nobody falls in it.
+    stand_ins = reported.means + generator.standard_normal(reported.means.shape) @ spread.T
+    return (
+        np.vstack([stand_ins, utilities]),
+        np.append(np.arange(reported.components), _pick(softmax(log_chances, axis=1), generator)),
+        np.append(STAND_IN_WEIGHT * reported.shares, weights),
+    )
+
+
+def _pick(chances: Floats, generator: np.random.Generator) -> Integers:
+    """One column for each row."""
+    passed = chances.cumsum(axis=1)[:, :-1] < generator.random((len(chances), 1))
+    return np.asarray(passed.sum(axis=1))
 
 
 def _draw_people(
     beliefs: Beliefs, population: Population, generator: np.random.Generator
-) -> tuple[Floats, Integers, Floats]:
+) -> tuple[Floats, Floats]:
     count = len(beliefs.people)
-    passed = beliefs.membership.cumsum(axis=1)[:, :-1] < generator.random((count, 1))
-    people, component = np.arange(count), passed.sum(axis=1)
+    people, component = np.arange(count), _pick(beliefs.membership, generator)
     means = population.means[component] + beliefs.posterior.shifts[:, people, component].T
     covariances = beliefs.posterior.covariances[:, :, people, component].transpose(2, 0, 1)
     # Single precision can leave a covariance just short of positive definite.
@@ -119,6 +144,5 @@ def _draw_people(
     attentive = generator.random(count) >= beliefs.random
     return (
         means + np.einsum("pij,pj->pi", axes, noise),
-        component,
         generator.exponential(size=count) * attentive,
     )
