@@ -122,7 +122,8 @@ def test_a_winner_unlike_any_task_is_called_an_extrapolation(tmp_path):
 
 def test_the_page_previews_keeps_no_rows_and_follows_the_analysis(rehearsal, researcher):
     refused = researcher.post(PAGE, {"table": upload("cases.csv", "truth,sex,m\n1,1,1")})
-    assert "with “Protected value”" in refused.text
+    assert "with “Protected value”: either 1 or 0" in refused.text
+    assert "<details open>" in refused.text
     preview = researcher.post(PAGE, {"table": upload("cases.csv", cases())})
     assert "“id” (an id)" in preview.text
     assert b"Secret" not in bytes(StagedUpload.objects.get().content)

@@ -80,7 +80,12 @@ def test_a_workbook_reads_the_same():
     [
         (table("paid,protected,Tree,Forest"), {}, "no column is called “truth”.*--truth"),
         (table("label,protected,outcome,Forest"), {}, "both “label” and “outcome”"),
-        (table("truth,Sex,Tree,Forest"), {}, "row 2.*“1” in “Sex”.*--protected-value"),
+        (
+            table("truth,Sex,Tree,Forest"),
+            {},
+            "row 2.*“1” in “Sex”.*--protected-value: either 1 or 0",
+        ),
+        (table("truth,group,Tree,Forest", group=["Yes", "No"]), {}, "“Woman”.*either yes or no"),
         (table() + "\n1,Other,1,0.5", {}, "row 7.*“Other” in “protected”"),
         (table() + "\n,1,1,0.5", {}, "row 7: “truth” is empty"),
         (table() + "\n1,1,1,", {}, "row 7: “Forest” is empty"),

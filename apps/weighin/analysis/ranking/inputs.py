@@ -9,6 +9,8 @@ from pathlib import PurePath
 import numpy as np
 
 from weighin.analysis.ranking.columns import (
+    NO,
+    YES,
     Fact,
     Naming,
     facts_of,
@@ -58,6 +60,12 @@ class _FactColumn:
             return self.meanings.setdefault(word, False)
         if fact.given_yes:
             remedy = f"There must be two values, one of them “{fact.given_yes}”. Merge or remove the rest."
+        elif word in YES + NO:
+            place = (YES + NO).index(word) % len(YES)
+            remedy = (
+                f"It could be “{fact.yes}” or “{fact.no}”. Say which value means “{fact.yes}” with "
+                f"--{fact.role}-value: either {YES[place]} or {NO[place]}."
+            )
         else:
             remedy = (
                 f"Use “{fact.yes}” and “{fact.no}”, or, if the column has two values of its own, "
