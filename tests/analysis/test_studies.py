@@ -204,6 +204,13 @@ def test_a_group_with_too_many_values_is_left_out_of_the_lifts(monkeypatch):
     assert b"so it is left out of the lifts" in job.output("report.html")
 
 
+def test_hundreds_of_combinations_in_the_only_group_do_not_fail_the_analysis():
+    pets = PETS | {"options": [f"Pet {number}" for number in range(30)]}
+    study = open_study(LOANS, questionnaire(pets), groups={"pets": {"question": "pets"}})
+    job = analysed(rehearse(study, 600))
+    assert b"so it is left out of the lifts" in job.output("report.html")
+
+
 @pytest.mark.parametrize("example", ["job-matching", "tweet-trust"])
 def test_the_bundles_own_command_gives_the_dashboards_numbers(example, tmp_path):
     study = rehearse(open_example(example), 40)
