@@ -1,12 +1,13 @@
 """Adaptive against random tasks, through the real analysis, on populations the method was not tuned to.
 
-python benchmarks/adaptive.py [curves|validity|page] [--runs N]
+python benchmarks/adaptive.py [curves|validity|simpler|page] [--runs N]
 """
 
 import argparse
 import statistics
 import time
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import common
@@ -17,6 +18,7 @@ from sklearn.metrics import adjusted_rand_score
 from weighin.science.choices.analysis import analyze_choices
 from weighin.science.choices.estimates import posterior_means
 from weighin.science.choices.fitting import Likelihood
+from weighin.science.choices.logit import fit_pooled
 from weighin.science.choices.search import search
 from weighin.science.choices.simulation import (
     default_questioner,
@@ -121,6 +123,10 @@ def misordered(population, manner, kind, tasks, seed):
     fitted, estimates = search(data, None, random).best.population, np.empty_like(truth)
     for beliefs in Likelihood(data.blocks, fitted.components).beliefs(fitted):
         estimates[beliefs.people] = posterior_means(fitted, beliefs) @ data.to_input_units
+    return share_misordered(truth, estimates)
+
+
+def share_misordered(truth, estimates):
     gaps = truth @ FRESH.T
     return (gaps * (estimates @ FRESH.T) < 0).sum() / (np.abs(gaps) > 1e-12).sum()
 
@@ -197,9 +203,47 @@ def validity(runs):
                     "Others flagged": mixed.estimates.flagged[~flips].mean(),
                 }
             )
-        for name in found[0]:
-            rows.setdefault(name, [name]).append(f"{np.mean([one[name] for one in found]):.3f}")
+        add_column(rows, found)
     common.print_table(["", *COUNTS], rows.values())
+
+
+def simpler(runs):
+    """Whether the pooled logit and the published method survive adaptive tasks."""
+    rows = {}
+    for kind in COUNTS:
+        found = []
+        for population, seed in product((any_normal, four_camps, sparse, heavy_tails), range(runs)):
+            random = np.random.default_rng([2029, seed])
+            utilities = population(random) / GAPS
+            choices = simulate(kind, utilities, 20, random)
+            analysis, mean = analyze_choices(choices), utilities.mean(axis=0)
+            published, clear = analysis.published, np.abs(mean * GAPS) > 0.2
+            wrong = (fit_pooled(choices).intervals * mean < 0).all(axis=0)
+            scaled = utilities / np.abs(utilities).max(axis=1, keepdims=True)
+            members = [
+                scaled[published.cluster == at].mean(0) for at in range(len(published.means))
+            ]
+            few = analyze_choices(simulate(kind, utilities[:20], 20, random))
+            found.append(
+                {
+                    "Pooled logit: significant with the wrong sign": wrong[clear].mean(),
+                    "Pooled logit: left out": analysis.pooled is None,
+                    "Pooled logit: left out, at 20 people": few.pooled is None,
+                    "Published method: misordered": share_misordered(
+                        utilities, published.utilities
+                    ),
+                    "Published method: error of a cluster's mean": np.abs(
+                        published.means - members
+                    ).mean(),
+                }
+            )
+        add_column(rows, found)
+    common.print_table(["", *COUNTS], rows.values())
+
+
+def add_column(rows, found):
+    for name in found[0]:
+        rows.setdefault(name, [name]).append(f"{np.mean([one[name] for one in found]):.3f}")
 
 
 def page(runs):
@@ -248,7 +292,7 @@ def page(runs):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["curves", "validity", "page"])
+    parser.add_argument("what", choices=["curves", "validity", "simpler", "page"])
     parser.add_argument("--runs", type=int, default=5)
     arguments = parser.parse_args()
     globals()[arguments.what](arguments.runs)

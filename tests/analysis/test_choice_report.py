@@ -14,6 +14,12 @@ from weighin.analysis.choices.run import run_choices
 from weighin.analysis.document import Origin
 from weighin.science.choices import fitting
 from weighin.science.choices.analysis import analyze_choices
+from weighin.science.choices.simulation import (
+    default_questioner,
+    planted_population,
+    simulate_study,
+)
+from weighin.science.tasks import Design
 from weighin.science.work import ignore_progress, run_here
 
 
@@ -128,3 +134,23 @@ def test_the_command_writes_the_same_files_whatever_the_row_order(tmp_path):
     assert strongest["value"] == "yes"
     assert float(strongest["p_adjusted"]) < 0.001
     assert sum(int(row["count"]) for row in rows_of(first["lift.csv"])) == 400
+
+
+@pytest.mark.parametrize("people", [20, 200])
+@pytest.mark.parametrize("adaptive", [True, False])
+def test_adaptive_tasks_get_no_pooled_logit(adaptive, people):
+    design, generator = Design(shared_error_rate=0.25), np.random.default_rng(0)
+    utilities, _ = planted_population(design, people, generator)
+    questioner = default_questioner(design, 2) if adaptive else None
+    files = results(simulate_study(design, questioner, utilities, 20, generator))
+    summary = json.loads(files["summary.json"])
+    pooled = summary["pooled"]
+    figures = [
+        *pooled["coefficients"].values(),
+        pooled["log_likelihood"],
+        summary["hold_out"]["pooled"],
+    ]
+    assert [figure is None for figure in figures] == [adaptive] * 9
+    assert summary["design"]["adaptive"] == adaptive
+    assert (b"There is no pooled logit" in files["report.html"]) == adaptive
+    assert (b"Pooled logit" in files["report.html"]) != adaptive

@@ -98,7 +98,7 @@ def test_closing_an_empty_study_gives_a_report_that_says_so():
 
 
 def test_a_failed_job_says_why_and_can_be_tried_again(researcher, monkeypatch):
-    study = open_study(LOANS | {"design": "adaptive"})
+    study = open_study(LOANS)
     arrive().advance()
     with monkeypatch.context() as broken:
         broken.setitem(HANDLERS, "study_analysis", lambda run: 1 / 0)
@@ -107,4 +107,4 @@ def test_a_failed_job_says_why_and_can_be_tried_again(researcher, monkeypatch):
     assert "An unexpected ZeroDivisionError" in researcher.get("/studies/demo/results/").text
     page = researcher.post(f"/analyses/{job.pk}/again/")["Location"]
     work()
-    assert "The tasks were adaptive" in researcher.get(page).text
+    assert "too little data" in researcher.get(page).text

@@ -7,6 +7,7 @@ import pytest
 
 from weighin.science.choices.analysis import analyze_choices
 from weighin.science.choices.data import Choices
+from weighin.science.choices.signal import signal_p_value
 from weighin.science.choices.simulation import simulate_choices
 
 
@@ -76,3 +77,37 @@ def test_a_column_that_differs_once_does_not_blank_the_other_pooled_estimates():
     analysis = analyze_choices(choices)
     assert analysis.identification.rare == ("c",)
     assert analysis.pooled.coefficients == pytest.approx([1, 1, np.nan], abs=0.15, nan_ok=True)
+
+
+def on_fixed_tasks(utilities, leans, seed, tasks=20):
+    generator, people = np.random.default_rng(seed), len(leans)
+    first, second = np.tile(generator.normal(size=(2, tasks, len(utilities))), (1, people, 1))
+    person = np.repeat(np.arange(people), tasks)
+    gaps = (first - second) @ utilities + leans[person] + generator.logistic(size=len(person))
+    return Choices.from_pairs(person, first, second, gaps > 0, "abcdefg"[: len(utilities)])
+
+
+@pytest.mark.parametrize("leans", [[0.2], [0.8], [-1, 1]])
+def test_a_lean_to_one_side_on_fixed_tasks_is_no_signal(leans):
+    studies = (on_fixed_tasks(np.zeros(7), np.resize(leans, 600), seed) for seed in range(4))
+    # The test's level allows a false alarm in a hundred.
+    assert [analyze_choices(choices).signal for choices in studies].count("absent") >= 3
+
+
+def test_a_weak_taste_shows_through_a_lean_to_one_side():
+    choices = on_fixed_tasks(np.array([0.1, 0, 0]), np.full(300, 0.5), 0)
+    assert analyze_choices(choices).signal == "present"
+
+
+def test_one_task_a_person_can_show_a_shared_taste():
+    assert analyze_choices(made_by(np.tile([0.4, 0], (400, 1)), tasks=1)).signal_p < 0.001
+
+
+@pytest.mark.parametrize("tasks", [3, 12])
+def test_the_signal_test_keeps_its_level_whatever_the_leans(tasks):
+    leans, everything = np.linspace(-1, 2, 60), np.ones(60 * tasks, dtype=bool)
+    p_values = [
+        signal_p_value(on_fixed_tasks(np.zeros(2), leans, seed, tasks), everything)
+        for seed in range(300)
+    ]
+    assert np.mean(np.less(p_values, 0.1)) == pytest.approx(0.1, abs=0.04)

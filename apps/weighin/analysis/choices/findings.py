@@ -17,8 +17,8 @@ def verdict(analysis: ChoiceAnalysis) -> str:
     tasks = counted(len(analysis.choices.person), "choice")
     if analysis.signal == "absent":
         return (
-            f"There is no signal: these {tasks} cannot be told from coin flips "
-            f"({p_value(analysis.signal_p)}). No preference or segment should be read into them."
+            f"There is no signal: these {tasks} cannot be told from coin flips, allowing for a "
+            f"lean to one side ({p_value(analysis.signal_p)}). No preference or segment should be read into them."
         )
     if analysis.signal == "unknown":
         return (

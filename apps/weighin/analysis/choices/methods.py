@@ -40,8 +40,9 @@ def methods(analysis: ChoiceAnalysis) -> list[Block]:
         f"The fit {'converged' if analysis.estimates.converged else 'did not converge'}.",
         _selection(analysis),
         f"People were flagged as random above a posterior probability of {FLAG_PROBABILITY}.",
-        "The pooled logit's errors are clustered by person.",
     ]
+    if analysis.pooled:
+        sentences.append("The pooled logit's errors are clustered by person.")
     if set_aside := int(analysis.responding.set_aside.sum()):
         sentences.append(
             f"We flagged {people(set_aside)} who kept to one side, and fitted the mixture without them."

@@ -96,6 +96,7 @@ def _summary(analysis: ChoiceAnalysis) -> dict[str, Any]:
         parts = {key: estimate.value, f"{key}_low": estimate.low, f"{key}_high": estimate.high}
         return {name: named(values[*row]) for name, values in parts.items()}
 
+    missing = np.full(len(analysis.choices.attributes), np.nan)
     spread = with_interval("sd", estimates.population_sd)
     shares, sizes = (
         estimates.segment_shares,
@@ -106,11 +107,12 @@ def _summary(analysis: ChoiceAnalysis) -> dict[str, Any]:
         "tasks": len(analysis.choices.person),
         "signal": {"verdict": analysis.signal, "p": analysis.signal_p},
         "converged": estimates.converged,
-        "design": asdict(analysis.identification) | {"typical_gap": named(analysis.choices.scales)},
+        "design": asdict(analysis.identification)
+        | {"typical_gap": named(analysis.choices.scales), "adaptive": pooled is None},
         "pooled": {
-            "coefficients": named(pooled.coefficients),
-            "standard_errors": named(pooled.standard_errors),
-            "log_likelihood": pooled.log_likelihood,
+            "coefficients": named(pooled.coefficients if pooled else missing),
+            "standard_errors": named(pooled.standard_errors if pooled else missing),
+            "log_likelihood": pooled and pooled.log_likelihood,
         },
         "population": with_interval("mean", estimates.population_mean) | spread,
         "segments": {

@@ -146,26 +146,29 @@ def _population(analysis: ChoiceAnalysis) -> list[Block]:
             words(name),
             cell(mean.value[place], mean.low[place], mean.high[place]),
             cell(sd.value[place], sd.low[place], sd.high[place]),
-            cell(pooled.coefficients[place], *pooled.intervals[:, place]),
+            *([cell(pooled.coefficients[place], *pooled.intervals[:, place])] if pooled else []),
             number(analysis.choices.scales[place], None),
         ]
         for place, name in enumerate(analysis.choices.attributes)
     ]
     text = (
         "The mean and the spread describe the utilities of those who did not answer at random. "
-        "The pooled logit treats everybody as one person, which tends to pull it towards zero."
+        + (
+            "The pooled logit treats everybody as one person, which tends to pull it towards zero."
+            if pooled
+            else "There is no pooled logit, because each person's tasks follow their own tastes, as "
+            "adaptive ones do, and on such tasks it can give a utility the wrong sign."
+        )
     )
     if len(analysis.choices.participants) == 1:
         text = "One person shows no spread, and the mean is simply their own estimate."
-    if endless := [
-        words(name)
-        for name, value in zip(analysis.choices.attributes, pooled.coefficients, strict=True)
-        if np.isnan(value)
-    ]:
+    if pooled and np.isnan(pooled.coefficients).any():
+        places = np.flatnonzero(np.isnan(pooled.coefficients))
+        endless = [words(analysis.choices.attributes[place]) for place in places]
         text += f" There is no finite pooled estimate for {listed(endless)}: no choice contradicts an ever larger one."
     if np.median(analysis.choices.task_counts) < TASKS_A_PERSON:
         text += " With so few tasks a person, the spreads rest more on the prior than on the data."
-    header = ["Attribute", "Mean", "Spread (SD)", "Pooled logit", "Typical gap"]
+    header = ["Attribute", "Mean", "Spread (SD)", *["Pooled logit"] * bool(pooled), "Typical gap"]
     return [
         Text(text),
         Grid("Utilities per unit of each input column, with 95% intervals.", header, rows),
@@ -230,7 +233,9 @@ def _prediction(analysis: ChoiceAnalysis) -> list[Block]:
         "Published method": held.published,
     }
     rows = [
-        [name, percent(score.hit_rate), number(score.log_loss, 3)] for name, score in scores.items()
+        [name, percent(score.hit_rate), number(score.log_loss, 3)]
+        for name, score in scores.items()
+        if score
     ]
     return [
         Text(

@@ -17,9 +17,11 @@ from weighin.science.choices.lift import Attributes, Lift, lift_table
 from weighin.science.choices.logit import PooledFit, fit_pooled
 from weighin.science.choices.naming import segment_names
 from weighin.science.choices.published import PublishedFit, fit_published
-from weighin.science.choices.responding import Responding, describe_responding, signal_p_value
+from weighin.science.choices.responding import Responding, describe_responding
 from weighin.science.choices.search import FALSE_ALARM_RATE, Search, search
+from weighin.science.choices.signal import side_habit_log_odds, signal_p_value
 from weighin.science.choices.standardised import Standardised
+from weighin.science.choices.tailoring import is_tailored
 from weighin.science.choices.validation import HoldOut, hold_out, resampled_overlap
 from weighin.science.work import Progress, Start, ignore_progress, run_here
 
@@ -48,7 +50,8 @@ class ChoiceAnalysis:
     estimates: Estimates
     stability: Floats
     """(segments,) mean overlap under resampling; NaN when there is one segment."""
-    pooled: PooledFit
+    pooled: PooledFit | None
+    """None if the tasks were picked for each person, which biases it."""
     hold_out: HoldOut | None
     responding: Responding
     lifts: list[Lift]
@@ -84,13 +87,15 @@ def analyze_choices(
     progress(0.1, "Looking for segments")
     searching = start(partial(_search, choices, kept, segments, seed, signal_p))
     publishing = start(partial(fit_published, choices, segments, seed))
-    pooled, (found, signal) = fit_pooled(choices), searching()
+    found, signal = searching()
+    tailored = is_tailored(Standardised(choices, kept), found.best.population)
 
     progress(0.5, "Estimating utilities")
     estimating = start(partial(_estimate, choices, kept, found, signal, seed))
     batches = range(RESAMPLE_BATCHES if found.segment_of.max() else 0)
     resampling = [start(partial(_resample, choices, kept, found, seed, batch)) for batch in batches]
-    predicting = start(partial(hold_out, choices, kept, found))
+    predicting = start(partial(hold_out, choices, kept, found, with_pooled=not tailored))
+    pooled = None if tailored else fit_pooled(choices)
     estimates = estimating()
 
     progress(0.65, "Checking stability and predictions")
@@ -158,6 +163,7 @@ def _search(
     # The score tests can miss a few decided people among many who flip coins. The fit does not.
     parameters = data.attributes * (data.attributes + 3) / 2
     gain = max(odds - found.price * extra for extra, odds in enumerate(found.log_odds))
+    gain -= side_habit_log_odds(choices, kept)
     if signal_p < SIGNAL_LEVEL or gain > max(chdtri(parameters, FALSE_ALARM_RATE) / 2, found.price):
         return found, "present"
     if not segments and found.best.population.components > 1:

@@ -1,9 +1,9 @@
-"""How people answered, judged without a model: any signal at all, sides, and repeats."""
+"""How people answered, judged without a model: sides and repeats."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtr, chdtrc
+from scipy.special import bdtr
 
 from weighin.science.arrays import Booleans, Floats
 from weighin.science.choices.data import Choices
@@ -11,31 +11,6 @@ from weighin.science.rates import Rate, clustered_rate
 
 STRAIGHT_LINE_CHANCE = 0.001
 UNUSUAL_CHANCE = 0.02
-
-
-def signal_p_value(choices: Choices, kept: Booleans) -> float:
-    """Against the hypothesis that every choice is a coin flip.
-
-    Two score tests, Bonferroni-combined: do choices lean one way overall, and does each person
-    agree with themselves? The second catches camps whose tastes cancel out.
-    """
-    choices = replace(choices, differences=choices.bounded()).only_tasks(kept)
-    moments = choices.differences.T @ choices.differences / len(choices.person)
-    whitening = np.linalg.inv(np.linalg.cholesky(moments + 1e-12 * np.eye(len(moments))))
-    tasks, size = choices.differences.shape
-    total, statistic, variance = np.zeros(size), 0.0, 0.0
-    for _, differences in choices.blocks():
-        white = differences @ whitening.T
-        sums = white.sum(axis=1)
-        total += sums.sum(axis=0)
-        statistic += float((sums**2).sum())
-        grams = white.transpose(0, 2, 1) @ white
-        variance += 2 * float((grams**2).sum() - ((white**2).sum(axis=2) ** 2).sum())
-    overall = float(chdtrc(size, total @ total / tasks))
-    if variance < 1e-9 * tasks:
-        return overall
-    scale = variance / (2 * tasks * size)
-    return min(1.0, 2 * min(overall, float(chdtrc(tasks * size / scale, statistic / scale))))
 
 
 @dataclass(frozen=True)

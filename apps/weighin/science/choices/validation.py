@@ -55,7 +55,7 @@ class HoldOut:
     tasks: int
     hierarchical: Prediction
     """From each person's posterior mean."""
-    pooled: Prediction
+    pooled: Prediction | None
     published: Prediction
 
 
@@ -72,7 +72,9 @@ def held_out_tasks(choices: Choices) -> Booleans:
     return held
 
 
-def hold_out(choices: Choices, kept: Booleans, found: Search) -> HoldOut | None:
+def hold_out(
+    choices: Choices, kept: Booleans, found: Search, *, with_pooled: bool
+) -> HoldOut | None:
     """Refit each method without the held-out tasks, and score its predictions of them."""
     held = held_out_tasks(choices)
     if not held.any():
@@ -91,10 +93,13 @@ def hold_out(choices: Choices, kept: Booleans, found: Search) -> HoldOut | None:
     utilities = np.empty((len(choices.participants), len(choices.attributes)))
     for beliefs in likelihood.beliefs(population):
         utilities[beliefs.people] = posterior_means(population, beliefs) @ data.to_input_units
-    pooled = maximum_likelihood((rest.differences / choices.scales)[None])[0] / choices.scales
+    pooled = None
+    if with_pooled:
+        common = maximum_likelihood((rest.differences / choices.scales)[None])[0] / choices.scales
+        pooled = score(np.broadcast_to(common, utilities.shape))
     return HoldOut(
         int(held.sum()),
         score(utilities),
-        score(np.broadcast_to(pooled, utilities.shape)),
+        pooled,
         score(fit_each_person(rest)[0]),
     )
