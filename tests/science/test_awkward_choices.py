@@ -7,8 +7,11 @@ import pytest
 
 from weighin.science.choices.analysis import analyze_choices
 from weighin.science.choices.data import Choices
+from weighin.science.choices.search import fit_single
 from weighin.science.choices.signal import signal_p_value
 from weighin.science.choices.simulation import simulate_choices
+from weighin.science.choices.standardised import Standardised
+from weighin.science.choices.tailoring import is_tailored
 
 
 def made_by(utilities, tasks=20, seed=0):
@@ -111,3 +114,13 @@ def test_the_signal_test_keeps_its_level_whatever_the_leans(tasks):
         for seed in range(300)
     ]
     assert np.mean(np.less(p_values, 0.1)) == pytest.approx(0.1, abs=0.04)
+
+
+@pytest.mark.parametrize(("blocks", "tasks"), [(2, 8), (8, 3), (2000, 3)])
+def test_blocks_and_short_surveys_do_not_pass_for_adaptive_tasks(blocks, tasks):
+    for seed in range(8):
+        generator = np.random.default_rng(seed)
+        values = generator.normal(size=(blocks, tasks, 2, 2))[np.arange(2000) % blocks]
+        utilities = generator.normal(generator.normal(size=2), [1.5, 0.5], (2000, 2))
+        data = Standardised(simulate_choices(utilities, values, "ab", generator))
+        assert not is_tailored(data, fit_single(data, allow_random=True).population)

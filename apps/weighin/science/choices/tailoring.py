@@ -11,8 +11,8 @@ from weighin.science.choices.population import Population
 from weighin.science.choices.standardised import Standardised
 
 STANDARD_ERRORS = 4.0
-LEAST_NARROWING = 0.02
-"""In a huge sample, the model's slight misfit would otherwise pass for tailoring."""
+LEAST_NARROWING = 0.1
+"""Fixed blocks, or few tasks a person, can seem 6% narrower. Ten adaptive tasks are about 35%."""
 
 
 def is_tailored(data: Standardised, population: Population) -> bool:
