@@ -3,8 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from tests.support.studies import LOANS, checked, exported, open_example, open_study
+from tests.support.studies import LOANS, checked, exported, open_example, open_study, work
 from tests.support.visitor import arrive
+from weighin.analysis.scheduling import close_study
 from weighin.errors import InputError
 from weighin.fieldwork.journey import Journey
 from weighin.science.choices.adaptive import Questioner
@@ -121,3 +122,15 @@ def test_a_pilots_summary_becomes_the_stored_prior():
 def test_a_hopeless_design_is_refused_with_the_reason(change, reason):
     with pytest.raises(InputError, match=reason):
         checked(ADAPTIVE | change)
+
+
+@pytest.mark.parametrize("design", ["adaptive", "random"])
+def test_even_the_smallest_adaptive_study_reports_no_pooled_logit(design):
+    study = open_study(ADAPTIVE | {"design": design})
+    for number in range(3):
+        arrive(f"p{number}").advance(choice="12"[number % 2])
+    job = close_study(study)
+    work()
+    summary = json.loads(job.output("summary.json"))
+    assert summary["design"]["adaptive"] == (design == "adaptive")
+    assert (summary["pooled"]["log_likelihood"] is None) == (design == "adaptive")

@@ -57,6 +57,8 @@ class Manifest(BaseModel):
     materials: list[Note]
     cautions: list[str]
     ranks_models: bool = False
+    adaptive: bool = False
+    """Whether anyone who is included had adaptive tasks."""
 
     @property
     def settings(self) -> Json:

@@ -30,6 +30,9 @@ from weighin.tables.writer import csv_chunks
 NOT_ADMITTED = ("no_consent", "not_admitted", "withdrawn")
 WITHOUT_EXCLUSIONS = "_without_exclusions"
 TYPED = "answered"
+TOSS_UPS = (
+    "The held-out tasks were adaptive, so near toss-ups, which lowers every prediction score."
+)
 
 
 def bundle_files(study: Study, settings: Json, progress: Progress) -> Files:
@@ -37,7 +40,8 @@ def bundle_files(study: Study, settings: Json, progress: Progress) -> Files:
     rules = rules_of(study, settings)
     snapshot = Snapshot(study, rules, settings.get("versions"))
     groups, cautions = _groups(snapshot)
-    cautions += _design_cautions(snapshot)
+    adaptive = _adaptive_steps(snapshot)
+    cautions += [TOSS_UPS] * any(step.random_tasks < 2 for step in adaptive)
     tables, filled = [*_tables(snapshot), *groups], []
     for place, table in enumerate(tables):
         rows = tidy.watched(snapshot, table, progress, place, len(tables))
@@ -79,6 +83,7 @@ def bundle_files(study: Study, settings: Json, progress: Progress) -> Files:
         materials=material_notes(begun.values()),
         cautions=cautions,
         ranks_models=bool(ranked),
+        adaptive=bool(adaptive),
     )
     yield MANIFEST, [manifest.model_dump_json(indent=2).encode()]
     yield "README.txt", [readme(manifest).encode()]
@@ -157,17 +162,9 @@ def _ratings(snapshot: Snapshot) -> Tidy:
     return Tidy("ratings", [tidy.PARTICIPANT, *columns], rows)
 
 
-def _design_cautions(snapshot: Snapshot) -> list[str]:
+def _adaptive_steps(snapshot: Snapshot) -> list[ModelChoice]:
     begun = {person.digest: person.definition for person in snapshot.included}
-    steps = [
-        step for one in begun.values() if (step := one.step_of_type(ModelChoice)) and step.plan
-    ]
-    text = (
-        "The tasks were adaptive. The default analysis allows for that; the pooled logit and the "
-        "published method do not, so do not report those."
-    )
-    held_out = " Held-out tasks were near toss-ups, which lowers every prediction score."
-    return [text + held_out * any(step.random_tasks < 2 for step in steps)] * bool(steps)
+    return [step for one in begun.values() if (step := one.step_of_type(ModelChoice)) and step.plan]
 
 
 def _groups(snapshot: Snapshot) -> tuple[list[Tidy], list[str]]:

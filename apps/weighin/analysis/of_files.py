@@ -28,6 +28,7 @@ def analyze_choice_files(
     start: Start,
     progress: Progress,
     sequel: Sequel | None = None,
+    adaptive: bool = False,
 ) -> Report:
     """Takes `choices`, and `attributes` if given, out of `files`, to free their memory."""
     choices = read_choices(*files.pop("choices"))
@@ -45,6 +46,7 @@ def analyze_choice_files(
         start=start,
         progress=progress,
         sequel=sequel,
+        adaptive=adaptive,
     )
 
 

@@ -95,6 +95,7 @@ def _fitted(bundle: Bundle, start: Start, progress: Progress) -> Report:
                 start=start,
                 progress=progress,
                 sequel=_ranking(bundle, progress),
+                adaptive=manifest.adaptive,
             )
         )
     if sample := _sample(bundle):

@@ -26,9 +26,16 @@ def run_choices(
     start: Start,
     progress: Progress,
     sequel: Sequel | None = None,
+    adaptive: bool = False,
 ) -> Report:
     analysis = analyze_choices(
-        choices, attributes, segments=segments, seed=seed, start=start, progress=progress
+        choices,
+        attributes,
+        segments=segments,
+        seed=seed,
+        adaptive=adaptive,
+        start=start,
+        progress=progress,
     )
     progress(0.9, "Drawing the figures")
     notes = cautions(analysis)

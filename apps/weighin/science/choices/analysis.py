@@ -75,10 +75,14 @@ def analyze_choices(
     *,
     segments: int | None = None,
     seed: int = 0,
+    adaptive: bool = False,
     start: Start = run_here,
     progress: Progress = ignore_progress,
 ) -> ChoiceAnalysis:
-    """Run everything. The numbers depend on `seed`, and not on where `start` runs the parts."""
+    """Run everything. The numbers depend on `seed`, and not on where `start` runs the parts.
+
+    Tasks that are not said to be `adaptive` may still be recognised as such.
+    """
     _check_size(choices, segments)
     columns = choices.attributes
     identification, choices, responding, kept = _screen(choices)
@@ -88,7 +92,7 @@ def analyze_choices(
     searching = start(partial(_search, choices, kept, segments, seed, signal_p))
     publishing = start(partial(fit_published, choices, segments, seed))
     found, signal = searching()
-    tailored = is_tailored(Standardised(choices, kept), found.best.population)
+    tailored = adaptive or is_tailored(Standardised(choices, kept), found.best.population)
 
     progress(0.5, "Estimating utilities")
     estimating = start(partial(_estimate, choices, kept, found, signal, seed))

@@ -1,6 +1,6 @@
 """Tells from the choices alone whether each person's tasks were picked for them.
 
-A file does not say how its tasks were chosen, and an export has to give the study's own results.
+A file does not say how its tasks were chosen.
 """
 
 import numpy as np
