@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from tests.support.studies import rows_of, unzip
+from tests.support.studies import rows_of, unzip, upload
 from tests.support.visitor import arrive
 from weighin.errors import InputError
 from weighin.fieldwork.models import Outcome
@@ -117,6 +117,9 @@ def test_erasing_and_removing_ids(api, study, people):
     url = f"{DEMO}platform-ids/?confirm=demo"
     assert "Close the study first" in api.delete(url).data["detail"]
     api.post(f"{DEMO}close/")
+    assert "have yet to be approved" in api.delete(url).data["detail"]
+    table = upload("t.csv", "Participant id,Status\ncat,APPROVED")
+    api.post(f"{DEMO}payments/prolific/table/", {"table": table}, format="multipart")
     assert api.delete(url).data == {"removed": 4}
     assert not study.participants.exclude(external_id="").exists()
 
