@@ -68,6 +68,8 @@ services:
   worker:
     <<: *weighin
     command: [weighin, worker, --workers, "2"]
+    # A process's own low priority counts for nothing against other containers.
+    cpu_shares: 100
     healthcheck:
       test: [CMD, weighin, health]
       interval: 1m
