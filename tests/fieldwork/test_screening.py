@@ -106,6 +106,31 @@ def test_the_running_tally_always_equals_a_fresh_count(seed, monkeypatch):
             assert places_held(lifecycle.lock(study)) == held_by(study)
 
 
+def test_in_a_crowd_conditions_and_places_stay_exact_and_a_time_out_is_noticed_a_second_later(
+    monkeypatch,
+):
+    clock = [0.0]
+    monkeypatch.setattr("weighin.fieldwork.assignment.monotonic", lambda: clock[0])
+    monkeypatch.setattr("weighin.fieldwork.assignment.CROWD", 2)
+    monkeypatch.setattr("weighin.fieldwork.assignment._last_counts", {})
+    study = open_study(INFORMATION, factors={"arm": ["a", "b", "c"]}, places=9)
+
+    def is_admitted(pid):
+        return arrive(pid).advance(1).action is not None
+
+    assert all(is_admitted(f"p{number}") for number in range(8))
+    study.participants.filter(number=1).update(last_seen_at=timezone.now() - timedelta(days=1))
+    assert is_admitted("ninth")
+    assert Counter(study.participants.values_list("condition", flat=True)) == dict.fromkeys(
+        "abc", 3
+    )
+    clock[0] += 1
+    assert is_admitted("replacement")
+    assert not is_admitted("one-too-many")
+    first, replacement = study.participants.filter(number__in=[1, 10])
+    assert first.condition == replacement.condition
+
+
 def test_the_blocks_of_people_who_leave_are_dealt_again():
     texts = "subset,text,truth,prediction\n" + "\n".join(
         f"s{n},Text {n},good,good" for n in range(20)

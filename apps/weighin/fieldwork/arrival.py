@@ -7,27 +7,35 @@ from datetime import timedelta
 from random import Random
 from urllib.parse import urlsplit
 
-from django.db import connection, transaction
-from django.db.models import Q
+from django.db import transaction
 from django.utils import timezone
 
-from weighin.fieldwork.assignment import Place, least_filled, places_held
+from weighin.fieldwork.assignment import Place, least_filled, places_held_before
 from weighin.fieldwork.journey import Journey
 from weighin.fieldwork.links import SOURCE_PARAMETER
 from weighin.fieldwork.matching import id_digest
 from weighin.fieldwork.models import Outcome, Participant, SpentProof, Submission
 from weighin.fieldwork.progress import Standing, store
+from weighin.fieldwork.sql import rows_of
 from weighin.platforms.catalogue import is_placeholder
 from weighin.platforms.submissions import MAX_ID_LENGTH
 from weighin.steps.base import Doubt, Ending, Form
 from weighin.studies.definition import Definition
 from weighin.studies.lifecycle import lock
-from weighin.studies.models import Study
+from weighin.studies.models import Study, Version
 from weighin.studies.recruitment import Recruitment
 
 MAX_ARRIVALS_A_MINUTE = 6000
 MAX_TEST_RUNS_A_MINUTE = 600
 SAW_NOTHING = (Outcome.NO_CONSENT, Outcome.FULL, Outcome.BARRED)
+_STUDY = """
+    SELECT s.*, digest AS version_digest
+    FROM studies_study s JOIN studies_version v ON v.id = s.version_id WHERE slug = %s
+"""
+_VISITS = """
+    SELECT source, submission_id, token, outcome FROM fieldwork_participant
+    WHERE study_id = %s AND external_id = %s AND NOT is_test
+"""
 _EARLIER = """
     SELECT (SELECT MAX(number) FROM fieldwork_participant WHERE study_id = %(study)s),
         EXISTS (SELECT 1 FROM fieldwork_participant WHERE study_id = %(study)s AND external_id = %(id)s),
@@ -62,6 +70,14 @@ class Arrival:
     doubts: tuple[Doubt, ...] = ()
     simulated: Counter[Place] | None = None
     """For a simulated person, the places held so far, which a rehearsal counts as it goes."""
+
+
+def study_behind(slug: str) -> Study | None:
+    for study in Study.objects.raw(_STUDY, [slug]):
+        version = study.version_id, study.pk, vars(study).pop("version_digest")
+        study.version = Version.from_db("default", ["id", "study_id", "digest"], version)
+        return study
+    return None
 
 
 def usable_id(text: str) -> str:
@@ -104,15 +120,12 @@ def token_to_resume(study: Study, arrival: Arrival) -> str | None:
         return None
     if study.erased_ids and id_digest(study, arrival.external_id) in study.erased_ids:
         raise TurnedAwayError("full")
-    earlier = study.participants.filter(external_id=arrival.external_id, is_test=False)
     tokens = {}
-    # Someone who found the study full may try again with a new submission.
-    earlier = (
-        earlier.exclude(~Q(submission_id__in=[arrival.submission_id, ""]), outcome=Outcome.FULL)
-        if arrival.submission_id
-        else earlier
-    )
-    for source, submission_id, token in earlier.values_list("source", "submission_id", "token"):
+    for source, submission_id, token, outcome in rows_of(_VISITS, [study.pk, arrival.external_id]):
+        # Someone who found the study full may try again with a new submission.
+        another = arrival.submission_id and submission_id not in (arrival.submission_id, "")
+        if another and outcome == Outcome.FULL:
+            continue
         if source == arrival.source.key:
             tokens[submission_id] = token
         elif _one_pool(study.definition.sources.get(source), arrival.source):
@@ -155,11 +168,8 @@ def admit(
     seen, study = study.version, lock(study)
     if seen and seen.pk == study.version_id:
         study.version = seen
-    with connection.cursor() as cursor:
-        cursor.execute(
-            _EARLIER, {"study": study.pk, "id": arrival.external_id or None, "token": token}
-        )
-        last, id_is_known, id_is_reported, token_is_taken = cursor.fetchone()
+    about = {"study": study.pk, "id": arrival.external_id or None, "token": token}
+    ((last, id_is_known, id_is_reported, token_is_taken),) = rows_of(_EARLIER, about)
     if (id_is_known or study.erased_ids) and (resumed := token_to_resume(study, arrival)):
         return resumed
     if token_is_taken:
@@ -174,7 +184,7 @@ def admit(
 
     assert study.version is not None
     definition, now = study.definition, timezone.now()
-    held = places_held(study) if real else arrival.simulated or Counter()
+    held = places_held_before(study, number) if real else arrival.simulated or Counter()
     place = least_filled(definition, held, Random(seed))
     journey = Journey(definition, seed, place.condition, place.block)
     move = journey.answer(journey.page(0), form, seconds)

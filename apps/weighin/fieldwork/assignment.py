@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import lru_cache
 from random import Random, randrange
+from time import monotonic
 from typing import Any, NamedTuple
 
 from django.db import connection
@@ -13,12 +14,15 @@ from django.db.models.sql import Query
 
 from weighin.fieldwork.exclusion import judged, silence_began
 from weighin.fieldwork.models import RELEASING, Outcome
+from weighin.fieldwork.sql import rows_of
 from weighin.studies.definition import Definition
 from weighin.studies.models import Study, Version
 
 SETTLED_AT_ONCE = 2000
 SETTLE_EVERY = 20
-_PLACEHOLDER = datetime(1970, 1, 1, tzinfo=UTC)
+CROWD = 200
+"""People under way."""
+_SOME_TIME, _SOME_NUMBER = datetime(1970, 1, 1, tzinfo=UTC), 2**31 - 1
 
 
 class Place(NamedTuple):
@@ -56,23 +60,22 @@ def held_by(study: Study, **people: object) -> Counter[Place]:
 
 
 @lru_cache(maxsize=128)
-def _recent_statement(study_id: int, digest: str) -> tuple[str, tuple[Any, ...]]:
+def _statement(study_id: int, digest: str, **people: object) -> tuple[str, tuple[Any, ...]]:
     """Building it takes longer than running it, and every arrival waits its turn for both."""
     study = Study(pk=study_id, version=Version(digest=digest))
-    recent = _holders(judged(study, silent_since=_PLACEHOLDER)).filter(tallied=False)
-    query: Query = recent.values_list(*Place._fields).annotate(Count("pk")).query
+    holders = _holders(judged(study, silent_since=_SOME_TIME)).filter(**people)
+    query: Query = holders.values_list(*Place._fields).annotate(Count("pk")).query
     return query.sql_with_params()
 
 
-def held_lately(study: Study) -> Counter[Place]:
-    """By those who are not yet tallied."""
-    statement, values = _recent_statement(study.pk, study.digest)
-    placeholder, deadline = map(
-        connection.ops.adapt_datetimefield_value, (_PLACEHOLDER, silence_began(study))
-    )
-    with connection.cursor() as cursor:
-        cursor.execute(statement, [deadline if one == placeholder else one for one in values])
-        return Counter({Place(*place): count for *place, count in cursor.fetchall()})
+def held_lately(study: Study, *, from_number: int | None = None) -> Counter[Place]:
+    """By those who are not yet tallied, or else by those from that number on."""
+    people = {"tallied": False} if from_number is None else {"number__gte": _SOME_NUMBER}
+    statement, values = _statement(study.pk, study.digest, **people)
+    adapt = connection.ops.adapt_datetimefield_value
+    filled = {adapt(_SOME_TIME): adapt(silence_began(study)), _SOME_NUMBER: from_number}
+    rows = rows_of(statement, [filled.get(one, one) for one in values])
+    return Counter({Place(*place): count for *place, count in rows})
 
 
 def _settle(study: Study) -> None:
@@ -107,6 +110,31 @@ def places_held(study: Study) -> Counter[Place]:
     if study.tally is None or randrange(SETTLE_EVERY) == 0:
         _settle(study)
     return _tally(study) + held_lately(study)
+
+
+class _Count(NamedTuple):
+    revision: int
+    at: float
+    before_number: int
+    held: Counter[Place]
+
+
+_last_counts: dict[int, _Count] = {}
+
+
+def places_held_before(study: Study, number: int) -> Counter[Place]:
+    """For the arrival who gets that number, in a locked study.
+
+    Counting everybody who is under way is most of an arrival's turn. In a crowd, a count is used for a
+    second, with the newcomers added. A time-out or a failed check is then noticed that much later.
+    """
+    last, now = _last_counts.get(study.pk), monotonic()
+    if last and last.revision == study.revision and now - last.at < 1:
+        return last.held + held_lately(study, from_number=last.before_number)
+    held = places_held(study)
+    if held.total() - _tally(study).total() >= CROWD:
+        _last_counts[study.pk] = _Count(study.revision, now, number, held)
+    return held
 
 
 def reached_target(study: Study) -> bool:

@@ -5,8 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
+from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
@@ -19,6 +18,7 @@ from weighin.fieldwork.arrival import (
     admit,
     read_link,
     refuse_unless_open,
+    study_behind,
     token_to_resume,
 )
 from weighin.fieldwork.journey import Journey
@@ -40,7 +40,8 @@ RESUME_DAYS = 30
 @require_http_methods(["GET", "HEAD", "POST"])
 @surviving_outages
 def enter(request: HttpRequest, slug: str) -> HttpResponse:
-    study = get_object_or_404(Study.objects.select_related("version"), slug=slug)
+    if (study := study_behind(slug)) is None:
+        raise Http404
     form: Form = dict(request.POST.lists())
     query = {name: values[-1] for name, values in request.GET.lists()}
     try:

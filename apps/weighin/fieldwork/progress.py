@@ -1,8 +1,4 @@
-"""Loads and stores where a participant stands.
-
-Every answer passes through here twice. Plain SQL serves it, because building these
-statements through the ORM takes longer than running them.
-"""
+"""Loads and stores where a participant stands. Every answer passes through here twice."""
 
 import json
 from collections.abc import Sequence
@@ -10,13 +6,14 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from django.db import connection, connections, transaction
+from django.db import connections, transaction
 from django.utils import timezone
 
 from weighin.fieldwork import signals
 from weighin.fieldwork.assignment import full_quotas
 from weighin.fieldwork.journey import Journey, Move
 from weighin.fieldwork.models import Flag, Outcome, Participant
+from weighin.fieldwork.sql import rows_of
 from weighin.steps.base import Doubt, Json, Recorded
 from weighin.studies.definition import Definition
 from weighin.studies.lifecycle import lock, mark_changed
@@ -80,10 +77,10 @@ class Standing:
         return definition_of(self.digest)
 
     def newest(self) -> Definition:
-        return definition_of(_rows(_NEWEST, self.study_id)[0][0])
+        return definition_of(rows_of(_NEWEST, [self.study_id])[0][0])
 
     def _answers_to(self, step: str) -> list[Recorded]:
-        rows = _rows(_ANSWERS, self.id, self.position, step)
+        rows = rows_of(_ANSWERS, [self.id, self.position, step])
         return [
             Recorded(step, page, json.loads(shown), json.loads(given))
             for page, shown, given in rows
@@ -93,7 +90,7 @@ class Standing:
         asked = self.definition.question_steps
         return [
             json.loads(given)
-            for step, given, _ in _rows(_GIVEN, self.id, self.position)
+            for step, given, _ in rows_of(_GIVEN, [self.id, self.position])
             if step in asked
         ]
 
@@ -102,14 +99,8 @@ class Standing:
         return Journey(*about, self._earlier_values, self.newest, self._answers_to)
 
 
-def _rows(statement: str, *values: Any) -> list[Any]:
-    with connection.cursor() as cursor:
-        cursor.execute(statement, values)
-        return list(cursor.fetchall())
-
-
 def find_standing(token: str) -> Standing | None:
-    return next((Standing(*row) for row in _rows(_FIND, token)), None)
+    return next((Standing(*row) for row in rows_of(_FIND, [token])), None)
 
 
 def _answer(standing: Standing, move: Move, stamp: object) -> list[Any]:
@@ -152,7 +143,7 @@ def store(standing: Standing, moves: Sequence[Move]) -> bool:
         if last.ending == "complete":
             given = [
                 (step, json.loads(values), at)
-                for step, values, at in _rows(_GIVEN, standing.id, last.next_position)
+                for step, values, at in rows_of(_GIVEN, [standing.id, last.next_position])
             ]
             doubts += signals.on_completing(standing.definition, given)
         if doubts:

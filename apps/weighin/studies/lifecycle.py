@@ -5,6 +5,7 @@ from datetime import datetime
 from hashlib import sha256
 
 from django.contrib.auth.models import User
+from django.db import connection
 from django.db.models import F
 from django.utils import timezone
 
@@ -29,7 +30,13 @@ def find_study(slug: str) -> Study:
 
 def lock(study: Study) -> Study:
     """A fresh copy, which nobody else can change until the transaction ends."""
-    return Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    # Every arrival runs it, and the ORM is slow to build it. SQLite has locked everything already.
+    clause = "FOR NO KEY UPDATE" if connection.features.has_select_for_update else ""
+    for fresh in Study.objects.raw(
+        f"SELECT * FROM studies_study WHERE id = %s {clause}", [study.pk]
+    ):
+        return fresh
+    raise Study.DoesNotExist
 
 
 def mark_changed(study_id: int) -> None:
