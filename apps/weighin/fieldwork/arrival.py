@@ -7,7 +7,7 @@ from datetime import timedelta
 from random import Random
 from urllib.parse import urlsplit
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from weighin.fieldwork.assignment import Place, least_filled, places_held_before
@@ -35,6 +35,9 @@ _STUDY = """
 _VISITS = """
     SELECT source, submission_id, token, outcome FROM fieldwork_participant
     WHERE study_id = %s AND external_id = %s AND NOT is_test
+"""
+_BEGAN_SINCE = """
+    SELECT 1 FROM fieldwork_participant WHERE study_id = %s AND number = %s AND started_at > %s
 """
 _EARLIER = """
     SELECT (SELECT MAX(number) FROM fieldwork_participant WHERE study_id = %(study)s),
@@ -229,8 +232,8 @@ def admit(
 
 def _refuse_a_flood(study: Study, number: int) -> None:
     if number > MAX_ARRIVALS_A_MINUTE:
-        recent = study.participants.filter(started_at__gt=timezone.now() - timedelta(minutes=1))
-        if recent.filter(number=number - MAX_ARRIVALS_A_MINUTE).exists():
+        since = connection.ops.adapt_datetimefield_value(timezone.now() - timedelta(minutes=1))
+        if rows_of(_BEGAN_SINCE, [study.pk, number - MAX_ARRIVALS_A_MINUTE, since]):
             raise TurnedAwayError("busy", 429)
 
 
