@@ -112,6 +112,7 @@ def give_way() -> None:
     if hasattr(os, "nice"):
         os.nice(15)
     # On Linux a niced process still finishes its turn, while a request that holds a lock waits.
+    # With `nice` alone, a launch-day crowd queues for seconds.
     with suppress(AttributeError, OSError):
         os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 
