@@ -11,6 +11,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from http.client import HTTPException
 from io import BytesIO
 from pathlib import Path
+from subprocess import Popen, run
 from threading import Event
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
@@ -20,11 +21,11 @@ import psycopg2
 import pytest
 
 from tests.support.servers import Postgres, Redis, descendants, running
-from tests.support.site import Site, free_port, wait_for
+from tests.support.site import ROOT, Site, free_port, wait_for
 from tests.support.studies import COLOUR, INFORMATION, LOANS, questionnaire, rows_of, study_text
 from tests.support.visitor import RemoteVisitor
 from weighin.dashboard.export import QUICK_EXPORT
-from weighin.site.supervisor import is_serving
+from weighin.site.supervisor import SUPERVISOR, WORKER, is_serving
 
 SHARED = bool(os.environ.get("DATABASE_URL"))
 needs_servers = pytest.mark.skipif(not SHARED, reason="only with PostgreSQL and Redis")
@@ -265,6 +266,24 @@ def test_a_killed_parent_leaves_no_orphans(site, victim):
     if victim == "supervisor":
         site.processes[0].wait()
     wait_for(lambda: not any(map(_alive, family)), 30)
+
+
+def test_a_web_server_that_hangs_does_not_outlive_a_killed_supervisor(site):
+    site.serve("serve", "--workers", "0", "--web-processes", "1")
+    supervisor = site.processes[0]
+    master = running(supervisor.pid, "granian")[0]
+    os.kill(master, signal.SIGSTOP)
+    supervisor.kill()
+    supervisor.wait()
+    wait_for(lambda: not _alive(master), 60)
+
+
+def test_a_worker_that_is_orphaned_while_it_starts_leaves_too(site):
+    site.run("study", "list")
+    with Popen(["true"]) as gone:
+        pass
+    environment = site.environment | {SUPERVISOR: str(gone.pid), "PYTHONPATH": str(ROOT / "apps")}
+    assert run(WORKER, env=environment, timeout=120, check=False).returncode == 1
 
 
 def test_a_second_signal_does_not_spare_a_child_that_hangs(site):

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from multiprocessing import parent_process
 from pathlib import Path
 from threading import Thread
 
@@ -121,13 +122,16 @@ def leave_when_orphaned() -> None:
     """For a child. A killed parent cannot stop it, and it would hold the port and run old code."""
     parent, supervisor = os.getppid(), int(os.environ.get(SUPERVISOR, "0"))
 
+    # The web server's own master stands between its workers and the supervisor.
+    master = parent_process()
+
     def watch() -> None:
-        while os.getppid() == parent:
-            # The web server's own master stands between its workers and the supervisor.
-            if not _exists(supervisor):
-                os.kill(parent, signal.SIGTERM)
-                return
+        while os.getppid() == parent and _exists(supervisor):
             time.sleep(1)
+        if master and master.pid and master.is_alive():
+            # If asked to stop it can hang, and nobody is left to insist.
+            with suppress(ProcessLookupError):
+                os.kill(master.pid, signal.SIGKILL)
         os._exit(1)
 
     if supervisor and os.name == "posix":
